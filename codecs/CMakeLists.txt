@@ -1,0 +1,15 @@
+set(CAPNPC_SRC_PREFIX ${PROJECT_SOURCE_DIR})
+set(CAPNPC_OUTPUT_DIR ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${CAPNPC_OUTPUT_DIR})
+capnp_generate_cpp(schema_sources schema_headers
+  schemas/batch.capnp schemas/catalog.capnp schemas/plan.capnp schemas/envelope.capnp)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(weft_codecs STATIC ${sources} ${schema_sources})
+weft_hot_sources(batch_bytes.cpp canonical_key.cpp cast.cpp csv_file.cpp from_arrow.cpp gather.cpp
+                 hash.cpp text_pool.cpp vector.cpp)
+target_include_directories(weft_codecs PUBLIC include ${PROJECT_SOURCE_DIR})
+target_include_directories(weft_codecs SYSTEM PUBLIC ${CAPNPC_OUTPUT_DIR})
+target_link_libraries(weft_codecs
+  PUBLIC Arrow::arrow_shared CapnProto::capnp fmt::fmt
+  PRIVATE Parquet::parquet_shared hwy::hwy xxHash::headers)

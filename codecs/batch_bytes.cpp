@@ -1,0 +1,205 @@
+#include "codecs/batch_bytes.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "codecs/gather.hpp"
+#include "codecs/hash.hpp"
+#include "codecs/simd.hpp"
+#include "codecs/text_pool.hpp"
+#include "codecs/wire_types.hpp"
+
+namespace weft {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// The header's size, and padding.
+constexpr size_t prefix_bytes = 16;
+constexpr size_t most_rows = size_t{1} << 40;
+
+size_t padded(size_t bytes) { return (bytes + 15) / 16 * 16; }
+
+void require(bool holds) {
+  if (!holds) throw Error(ErrorKind::damaged, "a batch of rows is damaged");
+}
+
+/// Where the parts of a column begin, after its values.
+struct Parts {
+  size_t valid;
+  size_t offsets;
+  size_t text;
+
+  Parts(Type type, size_t held, bool nullable, size_t dictionary_size)
+      : valid(padded(held * type.width_bytes())),
+        offsets(valid + (nullable ? padded(held) : 0)),
+        text(offsets + (dictionary_size ? padded((dictionary_size + 1) * sizeof(uint64_t)) : 0)) {}
+
+  explicit Parts(const Vector& column)
+      : Parts(column.type, column.held(), column.valid != nullptr,
+              column.dictionary ? column.dictionary->size : 0) {}
+};
+
+size_t extent_bytes(const Vector& column) {
+  return Parts(column).text + (column.dictionary ? padded(column.dictionary->byte_count()) : 0);
+}
+
+void copy_padded(uint8_t* out, const void* in, size_t bytes) {
+  if (bytes != 0) std::memcpy(out, in, bytes);
+  std::memset(out + bytes, 0, padded(bytes) - bytes);
+}
+
+void write_column(uint8_t* out, const Vector& column) {
+  const Parts parts(column);
+  copy_padded(out, column.values.get(), column.held() * column.type.width_bytes());
+  if (column.valid) copy_padded(out + parts.valid, column.valid.get(), column.held());
+  if (const Dictionary* words = column.dictionary.get()) {
+    copy_padded(out + parts.offsets, words->offsets.get(), (words->size + 1) * sizeof(uint64_t));
+    copy_padded(out + parts.text, words->bytes.get(), words->byte_count());
+  }
+}
+
+Bytes encode(const Batch& batch, std::span<const uint32_t> ids) {
+  std::vector<Vector> columns;
+  std::vector<size_t> offsets{0};
+  for (const Vector& given : batch.columns) {
+    Vector column = simplified(given);
+    if (column.dictionary && column.dictionary->size > std::max<size_t>(1, column.held() / 8)) {
+      column = with_own_dictionary(column);
+    }
+    offsets.push_back(offsets.back() + extent_bytes(column));
+    columns.push_back(std::move(column));
+  }
+  const auto header = [&](const uint8_t* body) {
+    return Message<wire::BatchHeader>::build([&](wire::BatchHeader::Builder out) {
+             out.setRows(batch.rows);
+             auto list = out.initColumns(columns.size());
+             for (size_t i = 0; i < columns.size(); ++i) {
+               const Vector& column = columns[i];
+               auto to = list[i];
+               to.setId(ids.empty() ? i : ids[i]);
+               to.setTypeId(static_cast<uint8_t>(column.type.id));
+               to.setPrecision(column.type.precision);
+               to.setScale(column.type.scale);
+               to.setConstant(column.constant);
+               to.setNullable(column.valid != nullptr);
+               to.setDictionarySize(column.dictionary ? column.dictionary->size : 0);
+               to.setOffset(offsets[i]);
+               to.setSize(offsets[i + 1] - offsets[i]);
+               if (body) to.setChecksum(hash_bytes({body + offsets[i], to.getSize()}));
+             }
+           })
+        .bytes();
+  };
+  Bytes head = header(nullptr);
+  const uint64_t head_size = head.size;
+  const size_t body_start = prefix_bytes + padded(head.size);
+  const size_t size = body_start + offsets.back();
+  auto bytes = allocate_array<uint8_t>(size);
+  uint8_t* body = bytes.get() + body_start;
+  for (size_t i = 0; i < columns.size(); ++i) write_column(body + offsets[i], columns[i]);
+  if (!ids.empty()) head = header(body);
+  copy_padded(bytes.get(), &head_size, sizeof head_size);
+  copy_padded(bytes.get() + prefix_bytes, head.data.get(), head.size);
+  return {std::move(bytes), size};
+}
+
+Bytes header_of(const Bytes& bytes) {
+  uint64_t size = 0;
+  require(bytes.size >= prefix_bytes);
+  std::memcpy(&size, bytes.data.get(), sizeof size);
+  require(size <= bytes.size && prefix_bytes + padded(size) <= bytes.size);
+  return bytes.slice(prefix_bytes, size);
+}
+
+/// Refuses values that would lead a kernel outside its memory.
+void check_values(const Vector& column) {
+  if (column.held() == 0) return;
+  if (column.valid) require(simd::extremes(column.valid.get(), column.held()).greatest <= 1);
+  if (column.type == types::boolean) {
+    require(simd::extremes(column.data<uint8_t>(), column.held()).greatest <= 1);
+  }
+  if (const Dictionary* words = column.dictionary.get()) {
+    require(simd::extremes(column.data<uint32_t>(), column.held()).greatest < words->size);
+    require(std::is_sorted(words->offsets.get(), words->offsets.get() + words->size + 1));
+  }
+}
+
+template <class T>
+std::shared_ptr<const T> part_at(const Bytes& bytes, size_t offset) {
+  return {bytes.data, reinterpret_cast<const T*>(bytes.data.get() + offset)};
+}
+
+}  // namespace
+
+Bytes encode_batch(const Batch& batch) { return encode(batch, {}); }
+
+Bytes encode_segment(const Batch& batch, std::span<const uint32_t> column_ids) {
+  return encode(batch, column_ids);
+}
+
+Bytes encode_vector(const Vector& vector) { return encode_batch({{vector}, vector.size}); }
+
+Batch decode_batch(const Bytes& bytes) {
+  const BatchReader reader(bytes.aligned());
+  Batch batch{{}, reader.rows()};
+  for (size_t i = 0; i < reader.column_count(); ++i) {
+    check_values(batch.columns.emplace_back(reader.column(i)));
+  }
+  return batch;
+}
+
+Vector decode_vector(const Bytes& bytes) {
+  Batch batch = decode_batch(bytes);
+  require(batch.columns.size() == 1);
+  return std::move(batch.columns.front());
+}
+
+BatchReader::BatchReader(const Bytes& bytes) : header_(header_of(bytes)) {
+  const size_t start = prefix_bytes + padded(header_.bytes().size);
+  body_ = bytes.slice(start, bytes.size - start);
+  require(rows() <= most_rows);
+}
+
+uint64_t BatchReader::header_checksum(const Bytes& bytes) {
+  return hash_bytes(header_of(bytes).span());
+}
+
+std::optional<size_t> BatchReader::position_of(uint32_t column_id) const {
+  const auto columns = header_->getColumns();
+  if (column_id < columns.size() && columns[column_id].getId() == column_id) return column_id;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].getId() == column_id) return i;
+  }
+  return std::nullopt;
+}
+
+Bytes BatchReader::extent(wire::BatchHeader::Column::Reader column) const {
+  require(column.getOffset() % 16 == 0 && column.getOffset() <= body_.size &&
+          column.getSize() <= body_.size - column.getOffset());
+  return body_.slice(column.getOffset(), column.getSize());
+}
+
+bool BatchReader::checksum_matches(size_t position) const {
+  const auto column = header_->getColumns()[position];
+  return hash_bytes(extent(column).span()) == column.getChecksum();
+}
+
+Vector BatchReader::column(size_t position) const {
+  const auto in = header_->getColumns()[position];
+  const Bytes bytes = extent(in);
+  Vector column{checked({static_cast<TypeId>(in.getTypeId()), in.getPrecision(), in.getScale()}),
+                in.getConstant(), rows(), bytes.data};
+  const size_t words = in.getDictionarySize();
+  const Parts parts(column.type, column.held(), in.getNullable(), words);
+  require(parts.text <= bytes.size && (words != 0) == (column.type.layout() == Layout::coded));
+  if (in.getNullable()) column.valid = part_at<uint8_t>(bytes, parts.valid);
+  if (words != 0) {
+    column.dictionary = std::make_shared<Dictionary>(Dictionary{
+        words, part_at<uint64_t>(bytes, parts.offsets), part_at<char>(bytes, parts.text)});
+    require(column.dictionary->byte_count() <= bytes.size - parts.text);
+  }
+  return column;
+}
+
+}  // namespace weft

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <vector>
+
+#include <weft/error.hpp>
+
+#include "codecs/message.hpp"
+#include "codecs/schemas/envelope.capnp.h"
+
+namespace weft {
+
+inline constexpr uint16_t protocol_version = 1;
+
+/// The node that plans, and that clients talk to. Workers are numbered from 1.
+inline constexpr uint32_t coordinator_node = 0;
+
+using Role = wire::Role;
+
+struct Address {
+  uint32_t node = coordinator_node;
+  Role role = Role::CLIENT;
+  uint64_t index = 0;
+
+  auto operator<=>(const Address&) const = default;
+};
+
+inline Address planner_of(uint64_t job) { return {coordinator_node, Role::PLANNER, job}; }
+inline Address partition_of(uint32_t node) { return {node, Role::PARTITION, 0}; }
+
+/// One message between actors: a head, and frames of rows that travel without being copied.
+class Envelope {
+ public:
+  Envelope() = default;
+  /// Throws `ErrorKind::damaged` if `head` is of another protocol version.
+  Envelope(const Bytes& head, std::vector<Bytes> frames);
+
+  /// The envelope whose body `fill(wire::Envelope::Builder)` writes.
+  template <class Fill>
+  static Envelope build(Address from, Address to, uint64_t job, const Fill& fill,
+                        std::vector<Bytes> frames = {}) {
+    Envelope envelope;
+    envelope.head_ = Message<wire::Envelope>::build([&](wire::Envelope::Builder out) {
+      address(out, from, to, job);
+      fill(out);
+    });
+    envelope.frames_ = std::move(frames);
+    return envelope;
+  }
+
+  Address from() const;
+  Address to() const;
+  uint64_t job() const { return head_->getJob(); }
+  const wire::Envelope::Reader* operator->() const { return &*head_; }
+  const Bytes& head() const { return head_.bytes(); }
+  const std::vector<Bytes>& frames() const { return frames_; }
+
+ private:
+  static void address(wire::Envelope::Builder out, Address from, Address to, uint64_t job);
+
+  Message<wire::Envelope> head_;
+  std::vector<Bytes> frames_;
+};
+
+void write_error(wire::Error::Builder out, const Error& failure);
+Error read_error(wire::Error::Reader in);
+
+}  // namespace weft

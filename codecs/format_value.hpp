@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "codecs/vector.hpp"
+
+namespace weft {
+
+/// Appends a value that is not NULL, as text that reads back as the same value. `date_separator`
+/// stands between the date and the time of a TIMESTAMP.
+void append_value(std::string& out, const Vector& vector, size_t row, char date_separator = ' ');
+
+/// The text of a value, or "NULL".
+std::string value_text(const Vector& vector, size_t row = 0);
+
+/// A value for a message: quoted unless it is a number, and cut short if it is long.
+std::string value_literal(const Vector& vector, size_t row = 0);
+
+}  // namespace weft

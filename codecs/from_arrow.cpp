@@ -1,0 +1,238 @@
+#include <arrow/array/array_binary.h>
+#include <arrow/array/data.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <arrow/util/bit_util.h>
+
+#include "codecs/arrow_arrays.hpp"
+#include "codecs/calendar.hpp"
+#include "codecs/errors.hpp"
+#include "codecs/gather.hpp"
+#include "codecs/parse_value.hpp"
+#include "codecs/simd.hpp"
+
+namespace weft {
+namespace {
+
+using Array = std::shared_ptr<arrow::ArrayData>;
+using Id = arrow::Type;
+
+template <class ArrowType>
+const ArrowType& as(const arrow::DataType& type) {
+  return static_cast<const ArrowType&>(type);
+}
+
+void unpack_bits(const Array& array, int buffer, uint8_t* out) {
+  const uint8_t* bits = array->buffers[buffer]->data();
+  for (int64_t row = 0; row < array->length; ++row) {
+    out[row] = arrow::bit_util::GetBit(bits, array->offset + row);
+  }
+}
+
+void check_range(const Vector& vector, Type type) {
+  const ValueRange range = value_range(type);
+  const bool fits = visit_bits(vector.type.layout(), [&]<class T>(T) {
+    const auto [least, greatest] = simd::extremes(vector.data<T>(), vector.size);
+    return range.holds(least) && range.holds(greatest);
+  });
+  for (size_t row = 0; !fits && row < vector.size; ++row) {
+    if (!vector.is_null(row) && !range.holds(vector.integer(row))) {
+      throw error(ErrorKind::data, "a value is out of range for {}", type.name());
+    }
+  }
+}
+
+/// Converts one array, whose validity is already in `result_`.
+class Importer {
+ public:
+  Importer(const Array& array, Type type)
+      : array_(array), result_{type, false, static_cast<size_t>(array->length)} {
+    if (array->GetNullCount() != 0) unpack_bits(array, 0, make_validity(result_));
+  }
+
+  Vector run() {
+    const arrow::DataType& type = *array_->type;
+    switch (type.id()) {
+      case Id::BOOL: return booleans();
+      case Id::STRING:
+      case Id::BINARY: return text(arrow::BinaryArray(retyped(arrow::binary())));
+      case Id::LARGE_STRING:
+      case Id::LARGE_BINARY: return text(arrow::LargeBinaryArray(retyped(arrow::large_binary())));
+      case Id::STRING_VIEW:
+      case Id::BINARY_VIEW: return text(arrow::BinaryViewArray(retyped(arrow::binary_view())));
+      case Id::FIXED_SIZE_BINARY: return text(arrow::FixedSizeBinaryArray(array_));
+      case Id::DICTIONARY: return dictionary();
+      case Id::FLOAT: return convert<float>();
+      case Id::DOUBLE: return convert<double>();
+      case Id::UINT8: return convert<uint8_t>();
+      case Id::UINT16: return convert<uint16_t>();
+      case Id::UINT32: return convert<uint32_t>();
+      case Id::UINT64: return convert<uint64_t>();
+      case Id::INT8: return convert<int8_t>();
+      case Id::INT16: return convert<int16_t>();
+      case Id::DATE64:
+        return convert<int64_t>([](int64_t ms) { return floor_div(ms, 86'400'000); });
+      case Id::DURATION:
+        return convert<int64_t>([tick = power_of_ten(9 - 3 * as<arrow::DurationType>(type).unit())](
+                                    int64_t ticks) { return Interval{0, ticks * tick}.pack(); });
+      case Id::INTERVAL_MONTH_DAY_NANO:
+        return convert<arrow::MonthDayNanoIntervalType::MonthDayNanos>([](auto in) {
+          return Interval{in.months, Int128{in.days} * nanos_per_day + in.nanoseconds}.pack();
+        });
+      case Id::DECIMAL128: return convert<Int128>();
+      default: return type.byte_width() == 4 ? convert<int32_t>() : convert<int64_t>();
+    }
+  }
+
+ private:
+  Array retyped(std::shared_ptr<arrow::DataType> type) const {
+    Array copy = array_->Copy();
+    copy->type = std::move(type);
+    return copy;
+  }
+
+  template <class In, class Change = std::identity>
+  Vector convert(Change change = {}) {
+    const uint8_t* in = array_->buffers[1]->data() + array_->offset * sizeof(In);
+    visit_values(result_.type.layout(), [&]<class Out>(Out) {
+      if (std::is_same_v<In, Out> && std::is_same_v<Change, std::identity> &&
+          reinterpret_cast<uintptr_t>(in) % sizeof(In) == 0) {
+        result_.values = {array_->buffers[1], in};
+        return;
+      }
+      const auto out = allocate_array<Out>(result_.size);
+      for (size_t row = 0; row < result_.size; ++row) {
+        In value;
+        std::memcpy(&value, in + row * sizeof value, sizeof value);
+        out.get()[row] = static_cast<Out>(change(value));
+      }
+      result_.values = out;
+    });
+    if (!result_.type.is(Family::floating) && !result_.type.is(Family::integer)) {
+      check_range(result_, result_.type);
+    }
+    return result_;
+  }
+
+  Vector booleans() {
+    auto [values, out] = make_vector<uint8_t>(result_.type, result_.size);
+    unpack_bits(array_, 1, out);
+    return with_nulls_of(values, result_);
+  }
+
+  template <class Strings>
+  Vector text(const Strings& strings) {
+    DictionaryBuilder builder;
+    bool starts_whole = true;
+    for (int64_t row = 0; row < array_->length; ++row) {
+      const std::string_view value = result_.is_null(row) ? "" : strings.GetView(row);
+      starts_whole = starts_whole && (value.empty() || (value.front() & 0xc0) != 0x80);
+      builder.add(value);
+    }
+    const DictionaryPtr words = std::move(builder).finish();
+    if (result_.type.is(Family::text) &&
+        !(starts_whole && is_utf8({words->bytes.get(), words->byte_count()}))) {
+      throw Error(ErrorKind::data, "a string is not UTF-8");
+    }
+    return with_nulls_of(entries_of(words, result_.type), result_);
+  }
+
+  Vector dictionary() {
+    Array indices = retyped(as<arrow::DictionaryType>(*array_->type).index_type());
+    indices->dictionary = nullptr;
+    const Vector codes = from_arrow(indices);
+    const Vector entries = from_arrow(array_->dictionary).as(result_.type);
+    Buffer<int32_t> rows(codes.size);
+    const bool fits = visit_bits(codes.type.layout(), [&]<class T>(T) {
+      return !simd::any(codes.size, [in = codes.data<T>(), valid = codes.valid.get(),
+                                     out = rows.data(), count = entries.size](size_t row) {
+        const bool present = !valid || valid[row];
+        out[row] = present ? static_cast<int32_t>(in[row]) : no_row;
+        return present && static_cast<Unsigned<T>>(in[row]) >= count;
+      });
+    });
+    if (!fits) throw Error(ErrorKind::data, "a code lies outside its dictionary");
+    return take_or_null(entries, rows);
+  }
+
+  const Array& array_;
+  Vector result_;
+};
+
+Type required_type(const arrow::DataType& type, std::string_view owner) {
+  if (const auto known = from_arrow(type)) return *known;
+  throw error(ErrorKind::data, "{} has the type {}, which is not supported", owner,
+              type.ToString());
+}
+
+}  // namespace
+
+std::optional<Type> from_arrow(const arrow::DataType& type) {
+  switch (type.id()) {
+    case Id::NA: return types::null;
+    case Id::BOOL: return types::boolean;
+    case Id::INT8: return types::int8;
+    case Id::UINT8:
+    case Id::INT16: return types::int16;
+    case Id::UINT16:
+    case Id::INT32: return types::int32;
+    case Id::UINT32:
+    case Id::INT64: return types::int64;
+    case Id::UINT64: return types::decimal(20, 0);
+    case Id::FLOAT: return types::float32;
+    case Id::DOUBLE: return types::float64;
+    case Id::STRING:
+    case Id::LARGE_STRING:
+    case Id::STRING_VIEW: return types::string;
+    case Id::BINARY:
+    case Id::LARGE_BINARY:
+    case Id::BINARY_VIEW:
+    case Id::FIXED_SIZE_BINARY: return types::blob;
+    case Id::DATE32:
+    case Id::DATE64: return types::date;
+    case Id::TIME32:
+    case Id::TIME64: return types::time(3 * as<arrow::TimeType>(type).unit());
+    case Id::DURATION:
+    case Id::INTERVAL_MONTH_DAY_NANO: return types::interval;
+    case Id::TIMESTAMP: {
+      const auto& stamp = as<arrow::TimestampType>(type);
+      Type result = types::timestamp(3 * stamp.unit());
+      if (!stamp.timezone().empty()) result.id = TypeId::timestamptz;
+      return result;
+    }
+    case Id::DECIMAL32:
+    case Id::DECIMAL64:
+    case Id::DECIMAL128: {
+      const auto& decimal = as<arrow::DecimalType>(type);
+      const Type result = types::decimal(decimal.precision(), decimal.scale());
+      return result.is_well_formed() ? std::optional(result) : std::nullopt;
+    }
+    case Id::DICTIONARY: {
+      const auto entries = from_arrow(*as<arrow::DictionaryType>(type).value_type());
+      return entries == types::string ? types::symbol : entries;
+    }
+    default: return std::nullopt;
+  }
+}
+
+Schema from_arrow(const arrow::Schema& schema) {
+  Schema fields;
+  for (const auto& field : schema.fields()) {
+    fields.push_back({field->name(), required_type(*field->type(), "column " + field->name())});
+  }
+  return fields;
+}
+
+Vector from_arrow(const Array& array) {
+  const Type type = required_type(*array->type, "a column");
+  if (array->GetNullCount() == array->length) return null_constant(type, array->length);
+  return Importer(array, type).run();
+}
+
+Batch from_arrow(const arrow::RecordBatch& batch) {
+  Batch result{{}, static_cast<size_t>(batch.num_rows())};
+  for (const Array& column : batch.column_data()) result.columns.push_back(from_arrow(column));
+  return result;
+}
+
+}  // namespace weft

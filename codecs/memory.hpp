@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace weft {
+
+/// The memory that one node may use. Safe to share between threads.
+class MemoryBudget {
+ public:
+  explicit MemoryBudget(size_t limit_bytes) : limit_bytes_(limit_bytes) {}
+
+  /// Throws `ErrorKind::resources`, and reserves nothing, if `bytes` would pass the limit.
+  void reserve(size_t bytes);
+  void release(size_t bytes) { used_bytes_ -= bytes; }
+
+  size_t limit_bytes() const { return limit_bytes_; }
+  size_t used_bytes() const { return used_bytes_; }
+
+ private:
+  size_t limit_bytes_;
+  std::atomic<size_t> used_bytes_ = 0;
+};
+
+/// One actor's supply of memory. While a `Use` of it lives, the blocks that its thread allocates
+/// are reserved from the budget first, and those that it frees are kept for the next vector or
+/// group.
+class Scratch {
+ public:
+  class Use {
+   public:
+    explicit Use(Scratch& scratch);
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+    ~Use();
+
+   private:
+    Scratch* outer_;
+  };
+
+  explicit Scratch(std::shared_ptr<MemoryBudget> budget) : budget_(std::move(budget)) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { trim(0); }
+
+  /// Gives kept blocks back, the largest first, until at most `bytes` are kept.
+  void trim(size_t bytes);
+
+ private:
+  friend void* allocate(size_t bytes);
+  friend void deallocate(void* block, size_t bytes) noexcept;
+
+  std::shared_ptr<MemoryBudget> budget_;
+  std::array<void*, 256> kept_{};  ///< The head of a list for each size class.
+  size_t kept_bytes_ = 0;
+};
+
+/// Every block may be read and written this far past its end, by a last partial SIMD store.
+inline constexpr size_t block_padding_bytes = 64;
+
+/// An uninitialised block, aligned for any value. Any thread may free it.
+void* allocate(size_t bytes);
+void deallocate(void* block, size_t bytes) noexcept;
+
+template <class T>
+std::shared_ptr<T> allocate_array(size_t count) {
+  const size_t bytes = count * sizeof(T);
+  return {static_cast<T*>(allocate(bytes)), [bytes](T* block) { deallocate(block, bytes); }};
+}
+
+template <class T>
+struct BufferAllocator {
+  using value_type = T;
+
+  BufferAllocator() = default;
+  template <class U>
+  explicit BufferAllocator(const BufferAllocator<U>& /*other*/) {}
+
+  T* allocate(size_t count) { return static_cast<T*>(weft::allocate(count * sizeof(T))); }
+  void deallocate(T* block, size_t count) noexcept { weft::deallocate(block, count * sizeof(T)); }
+  template <class U>
+  void construct(U* place) {
+    ::new (place) U;
+  }
+  bool operator==(const BufferAllocator&) const = default;
+};
+
+/// A growing array within the budget. `resize(n)` leaves new numbers uninitialised.
+template <class T>
+using Buffer = std::vector<T, BufferAllocator<T>>;
+
+/// Takes over a buffer's elements without copying them.
+template <class T>
+std::shared_ptr<const T> share(Buffer<T> buffer) {
+  const auto owner = std::make_shared<Buffer<T>>(std::move(buffer));
+  return {owner, owner->data()};
+}
+
+/// Immutable bytes, and whatever keeps them alive: a block, a mapping or a received frame.
+struct Bytes {
+  std::shared_ptr<const uint8_t> data;
+  size_t size = 0;
+
+  static Bytes copy_of(std::span<const uint8_t> bytes);
+
+  std::span<const uint8_t> span() const { return {data.get(), size}; }
+  Bytes slice(size_t offset, size_t count) const { return {{data, data.get() + offset}, count}; }
+  /// These bytes, copied only if they do not start at a multiple of 16.
+  Bytes aligned() const;
+};
+
+}  // namespace weft

@@ -1,0 +1,34 @@
+@0x83074a64c68e70ca;
+# Rows as bytes. Stored data uses these structs: add fields, and never change or remove one.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("weft::wire");
+
+struct Type {
+  id @0 :UInt8;
+  precision @1 :UInt8;
+  scale @2 :UInt8;
+}
+
+struct Field {
+  name @0 :Text;
+  type @1 :Type;
+}
+
+struct BatchHeader {
+  rows @0 :UInt64;
+  columns @1 :List(Column);
+
+  struct Column {
+    id @0 :UInt32;
+    typeId @1 :UInt8;
+    precision @2 :UInt8;
+    scale @3 :UInt8;
+    constant @4 :Bool;
+    nullable @5 :Bool;
+    dictionarySize @6 :UInt32;
+    offset @7 :UInt64;    # From the end of the header.
+    size @8 :UInt64;
+    checksum @9 :UInt64;  # In segments only.
+  }
+}

@@ -1,0 +1,54 @@
+@0x8ab0af34ade5f05c;
+# The records of the catalog. Add fields, and never change or remove one.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("weft::wire");
+using import "batch.capnp".Type;
+
+struct Level {
+  kind @0 :UInt8;
+  buckets @1 :UInt32;
+  values @2 :Data;          # A batch of one column: the bounds, or the listed values.
+  entries @3 :List(Int32);  # The entry of the list that each value belongs to.
+}
+
+struct Database {
+  name @0 :Text;
+  scheme @1 :List(Level);
+}
+
+struct Table {
+  database @0 :Text;
+  name @1 :Text;
+  columns @2 :List(Column);
+  scheme @3 :List(Level);  # The database's, with its values converted to this table's keys.
+  partitionedBy @4 :List(UInt32);
+  sortedBy @5 :List(UInt32);
+
+  struct Column {
+    id @0 :UInt32;
+    name @1 :Text;
+    type @2 :Type;
+  }
+}
+
+struct Place {
+  file @0 :Text;  # Relative to the data folder.
+  offset @1 :UInt64;
+  size @2 :UInt64;
+  rows @3 :UInt64;
+  checksum @4 :UInt64;  # Of the header, which holds those of the columns.
+}
+
+struct Segment {
+  place @0 :Place;
+  partition @1 :List(Data);
+  ranges @2 :List(Range);
+
+  struct Range {
+    # Canonical keys around the values that are not NULL. Both are empty if they are unknown.
+    column @0 :UInt32;
+    least @1 :Data;
+    greatest @2 :Data;
+  }
+}

@@ -1,0 +1,103 @@
+@0xfb054332e7919116;
+# Everything that actors and clients say to each other. Rows and stages follow as further frames.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("weft::wire");
+using import "batch.capnp".Field;
+using import "plan.capnp".Location;
+using import "plan.capnp".PieceRef;
+using import "plan.capnp".Task;
+using import "plan.capnp".TaskId;
+using import "plan.capnp".TaskReport;
+
+enum Role {
+  client @0;
+  planner @1;
+  partition @2;
+  mapper @3;
+  reducer @4;
+}
+
+struct Address {
+  node @0 :UInt32;
+  role @1 :Role;
+  index @2 :UInt64;  # For a client its session, and for a planner its job.
+}
+
+struct Error {
+  kind @0 :UInt8;
+  cause @1 :Text;
+  remedy @2 :Text;
+  location @3 :Location;
+}
+
+struct Envelope {
+  version @0 :UInt16;
+  from @1 :Address;
+  to @2 :Address;
+  job @3 :UInt64;
+
+  union {
+    # Between a client and its planner.
+    execute @4 :Execute;
+    pull @5 :Void;            # Credit for one "rows".
+    started @6 :List(Field);  # The statement has a result, with these columns.
+    rows @7 :Void;            # A frame for each batch.
+    finished @8 :Void;
+    failed @9 :Error;
+
+    # Between a planner and the actors that run its tasks.
+    run @10 :Task;            # One frame: the stage.
+    abort @11 :UInt32;        # Stop the job's attempts up to this one. Clients send it too.
+    done @12 :TaskReport;
+    taskFailed @13 :TaskFailed;
+    nodeLost @14 :NodeLost;
+
+    # With a partition actor.
+    store @15 :Store;         # A frame for each piece.
+    stored @16 :Void;         # Credit for one "store".
+    fetch @17 :Fetch;
+    pieces @18 :Pieces;       # A frame for each piece.
+    release @19 :UInt32;      # Forget the pieces of a stage.
+    forget @20 :Bool;         # Forget the job; if true, also the mappings of deleted files.
+  }
+
+  struct Execute {
+    text @0 :Text;
+    origin @1 :Location;
+    parameters @2 :List(Parameter);
+    appended @3 :List(Field);  # If set, the text names a table and the one frame holds its new rows.
+
+    struct Parameter {
+      name @0 :Text;
+      value @1 :Text;
+    }
+  }
+
+  struct TaskFailed {
+    id @0 :TaskId;
+    error @1 :Error;
+  }
+
+  struct NodeLost {
+    node @0 :UInt32;
+    why @1 :Text;
+  }
+
+  struct Store {
+    id @0 :TaskId;
+    firstIndex @1 :UInt32;
+    report @2 :TaskReport;  # On a task's last "store": to be passed on once its pieces are held.
+  }
+
+  struct Fetch {
+    ticket @0 :UInt64;
+    pieces @1 :List(PieceRef);
+    last @2 :Bool;  # Nobody else will ask for them.
+  }
+
+  struct Pieces {
+    ticket @0 :UInt64;  # That of the "fetch".
+    error @1 :Error;
+  }
+}

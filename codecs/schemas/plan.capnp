@@ -1,0 +1,228 @@
+@0xfe452bac4e6642c8;
+# The physical plan and its tasks. Trees are flat lists, so that no reader recurses.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("weft::wire");
+using import "batch.capnp".Type;
+using import "catalog.capnp".Level;
+using import "catalog.capnp".Place;
+
+struct Location {
+  file @0 :Text;
+  line @1 :UInt32;
+  column @2 :UInt32;
+}
+
+struct Expressions {
+  terms @0 :List(Term);  # Each after its arguments. Equal terms appear once.
+  results @1 :List(UInt32);
+
+  struct Term {
+    type @0 :Type;
+    union {
+      column @1 :UInt32;
+      constant @2 :Data;  # A batch of one value.
+      list @8 :Data;      # A batch of any length, which only some functions take.
+      groupKey @3 :UInt32;
+      groupIndex @4 :Void;
+      call :group {
+        function @5 :Text;
+        arguments @6 :List(UInt32);
+        location @7 :Location;
+      }
+    }
+  }
+}
+
+struct SortOrder {
+  descending @0 :Bool;
+  nullsFirst @1 :Bool;
+}
+
+struct Operator {
+  childCount @0 :UInt32;
+  types @1 :List(Type);  # Of its output.
+
+  union {
+    # The next three each read one input of the stage, counted in the order of the operators.
+    scan @2 :Scan;
+    readFiles @3 :List(Text);    # The names of the columns.
+    receive @4 :List(UInt32);    # Which columns of the pieces.
+    values @5 :Data;
+    filter @6 :Filter;
+    project @7 :Expressions;
+    join @8 :Join;
+    aggregate @9 :Aggregate;
+    sort @10 :Sort;
+    limit @11 :Limit;
+    unionAll @12 :Void;
+    fold @13 :Void;              # Reads an input too. Its child is the reduce function.
+    foldSide @14 :FoldSide;
+  }
+
+  struct Scan {
+    table @0 :Text;
+    columns @1 :List(UInt32);
+  }
+
+  struct Filter {
+    condition @0 :Expressions;
+    keep @1 :List(UInt32);
+  }
+
+  struct Join {
+    keepsUnmatched @0 :Bool;
+    probeKeys @1 :Expressions;   # Over the first child.
+    buildKeys @2 :Expressions;   # Over the second.
+    residual @3 :Expressions;    # Over the columns of both; no result if there is none.
+    keep @4 :List(UInt32);       # Of the columns of both.
+    sharedBuild @5 :Bool;        # The second child gives the same rows in every group.
+  }
+
+  struct Aggregate {
+    readsStates @0 :Bool;
+    writesStates @1 :Bool;
+    keyCount @2 :UInt32;
+    inputs @3 :Expressions;      # The keys, then an argument or the state columns for each call.
+    calls @4 :List(Call);
+
+    struct Call {
+      function @0 :Text;
+      argument @1 :Type;
+      distinct @2 :Bool;
+      location @3 :Location;
+    }
+  }
+
+  struct Sort {
+    keys @0 :Expressions;
+    orders @1 :List(SortOrder);
+    limit @2 :UInt64;
+  }
+
+  struct Limit {
+    offset @0 :UInt64;
+    count @1 :UInt64;
+  }
+
+  struct FoldSide {
+    right @0 :Bool;
+    columns @1 :List(UInt32);
+  }
+}
+
+enum Unmatched {
+  fail @0;
+  drop @1;
+  group @2;
+}
+
+struct Stage {
+  operators @0 :List(Operator);  # Each after its children.
+  sink @1 :Sink;
+
+  struct Sink {
+    union {
+      keep @0 :Keep;
+      shuffle @1 :Shuffle;
+      write @2 :Write;
+    }
+  }
+
+  struct Keep {
+    piecePerGroup @0 :Bool;  # Exactly one, even if it is empty.
+  }
+
+  struct Shuffle {
+    keys @0 :Expressions;
+    scheme @1 :List(Level);
+    unmatched @2 :Unmatched;
+    keep @3 :List(UInt32);
+  }
+
+  struct Write {
+    folder @0 :Text;  # Relative to the data folder.
+    columns @1 :List(UInt32);
+    sortedBy @2 :List(UInt32);
+    partitioned @3 :Bool;  # The key of each group is its partition.
+  }
+}
+
+struct FileSlice {
+  path @0 :Text;
+  columns @1 :List(Column);  # Where each wanted column is.
+  union {
+    parquet :group {
+      firstRowGroup @2 :UInt32;
+      rowGroupCount @3 :UInt32;
+    }
+    csv :group {
+      delimiter @4 :UInt8;
+      skippedLines @5 :UInt32;
+      columnCount @6 :UInt32;
+      nullText @7 :Text;
+    }
+  }
+
+  struct Column {
+    union {
+      absent @0 :Void;
+      position @1 :UInt32;
+      folderKey @2 :Text;
+    }
+  }
+}
+
+struct TaskId {
+  job @0 :UInt64;
+  stage @1 :UInt32;
+  task @2 :UInt32;
+  attempt @3 :UInt32;
+}
+
+struct PieceRef {
+  node @0 :UInt32;
+  stage @1 :UInt32;
+  task @2 :UInt32;
+  attempt @3 :UInt32;
+  index @4 :UInt32;
+  rows @5 :UInt64;
+  bytes @6 :UInt64;
+}
+
+struct Task {
+  id @0 :TaskId;
+  fingerprint @1 :UInt64;  # Equal for tasks that run one stage on the same stored rows; else 0.
+  groups @2 :List(Group);
+  shared @3 :List(Source);  # What every group sees whole.
+
+  struct Group {
+    index @0 :UInt32;
+    key @1 :List(Data);
+    sources @2 :List(Source);
+  }
+
+  struct Source {
+    input @0 :UInt32;
+    union {
+      segment @1 :Place;
+      file @2 :FileSlice;
+      piece @3 :PieceRef;
+    }
+  }
+}
+
+struct TaskReport {
+  id @0 :TaskId;
+  pieces @1 :List(Piece);
+  segments @2 :List(Data);  # Each a Segment message, as the catalog will hold it.
+  unmatchedRows @3 :UInt64;
+  unmatchedLevel @4 :UInt32;
+  unmatchedExample @5 :Text;
+
+  struct Piece {
+    bucket @0 :List(Data);
+    rows @1 :UInt64;
+    bytes @2 :UInt64;
+  }
+}

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "codecs/vector.hpp"
+
+namespace weft {
+
+/// Gives each distinct string one code, from 0 in order of first appearance, whichever dictionary
+/// it came from. A dictionary's entry is hashed once, however many rows use it.
+class TextPool {
+ public:
+  static constexpr int32_t absent = -1;
+
+  /// Writes the code of each held value of `text`, and adds the strings that are new. A NULL gets
+  /// some code that is in the finished dictionary.
+  void add(const Vector& text, int32_t* codes) { recode(text, codes, true); }
+  /// Like `add`, but a new string is `absent`. Nothing may be added afterwards.
+  void find(const Vector& text, int32_t* codes) { recode(text, codes, false); }
+
+  size_t size() const { return strings_.size(); }
+  DictionaryPtr finish() && { return std::move(strings_).finish(); }
+
+ private:
+  struct Slot {
+    uint32_t hash;
+    int32_t code;
+  };
+
+  void recode(const Vector& text, int32_t* codes, bool adding);
+  int32_t code_of(std::string_view text, bool adding);
+  void grow();
+
+  DictionaryBuilder strings_;
+  Buffer<Slot> slots_;
+  DictionaryPtr source_;         ///< The dictionary of the last vector.
+  size_t source_rows_ = 0;       ///< How many rows have used it.
+  Buffer<int32_t> translation_;  ///< Our code for each of its entries, as far as they were met.
+};
+
+/// The same rows over a dictionary of just their distinct strings.
+Vector with_own_dictionary(const Vector& text);
+
+}  // namespace weft

@@ -1,0 +1,17 @@
+# The libraries that Weft links. tools/dev installs them unless CMake finds them already.
+name: weft
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libarrow=25
+  - libarrow-compute=25
+  - libparquet=25
+  - capnproto
+  - cli11
+  - cppzmq
+  - fmt
+  - libboost-devel
+  - libhwy
+  - libsqlite
+  - xxhash
