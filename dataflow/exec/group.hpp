@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "codecs/canonical_key.hpp"
+#include "codecs/schemas/plan.capnp.h"
+#include "dataflow/exec/cancellation.hpp"
+
+namespace weft {
+
+class PieceInbox;
+class SegmentCache;
+
+/// A segment, a part of a file or a piece, and its number among all those of its task.
+struct Source {
+  wire::Task::Source::Reader place;
+  size_t slot = 0;
+};
+
+/// The group that a pipeline is running on, and what its operators need to read it.
+struct Group {
+  uint32_t index = 0;
+  GroupKey key;
+  std::vector<std::vector<Source>> sources;  ///< For each input of the stage.
+  SegmentCache* segments = nullptr;
+  PieceInbox* pieces = nullptr;
+  Cancellation cancellation;
+};
+
+}  // namespace weft

@@ -1,0 +1,78 @@
+#include "dataflow/exec/key_words.hpp"
+
+#include "codecs/calendar.hpp"
+#include "dataflow/function/kernel.hpp"
+
+namespace weft {
+namespace {
+
+/// The words of a key's held values, still with its NULLs.
+void append_value_words(const Vector& key, TextPool& pool, KeyWords::Use use,
+                        std::vector<Vector>& words) {
+  switch (key.type.layout()) {
+    case Layout::i32: return words.push_back(key.as(types::int32));
+    case Layout::i64: return words.push_back(key.as(types::int64));
+    case Layout::u8:
+      return words.push_back(
+          map_values<int32_t, uint8_t>(types::int32, key, [](uint8_t flag) { return flag; }));
+    case Layout::f64:
+      return words.push_back(map_values<int64_t, double>(
+          types::int64, key, [](double value) { return ordered_bits(value); }));
+    case Layout::i128:
+      for (const int shift : {0, 64}) {
+        words.push_back(map_values<int64_t, Int128>(
+            types::int64, key, [shift, spans = key.type == types::interval](Int128 value) {
+              return (spans ? Interval::span_of(value) : value) >> shift;
+            }));
+      }
+      return;
+    case Layout::coded: break;
+  }
+  auto [codes, out] = make_vector<int32_t>(types::int32, key.size);
+  use == KeyWords::Use::adding ? pool.add(key, out) : pool.find(key, out);
+  words.push_back(std::move(codes));
+}
+
+}  // namespace
+
+Vector fill_nulls(const Vector& word, const uint8_t* valid, std::optional<int64_t>& filler) {
+  if (!filler) {
+    const auto* first = static_cast<const uint8_t*>(std::memchr(valid, 1, word.size));
+    filler = first ? static_cast<int64_t>(word.integer(first - valid)) : 0;
+  }
+  return visit_word(word, [&]<class T>(T) {
+    auto [result, out] = make_vector<T>(word.type, word.size);
+    simd::for_each(word.size, [valid, in = word.data<T>(), out = out,
+                               other = static_cast<T>(*filler)](size_t row) {
+      const T value = in[row];
+      out[row] = valid[row] ? value : other;
+    });
+    return result;
+  });
+}
+
+std::vector<Vector> KeyWords::of(std::span<const Vector> keys, Use use) {
+  pools_.resize(keys.size());
+  fillers_.resize(3 * keys.size());
+  std::vector<Vector> words;
+  words.reserve(2 * keys.size());
+  for (size_t k = 0; k < keys.size(); ++k) {
+    const Vector key = keys[k].constant ? keys[k].slice(0, 1).flat() : keys[k];
+    const size_t first = words.size();
+    append_value_words(key, pools_[k], use, words);
+    if (const uint8_t* valid = key.valid.get()) {
+      for (size_t w = first; w < words.size(); ++w)
+        words[w] = fill_nulls(words[w], valid, fillers_[w]);
+      words.push_back(map_values<int32_t, uint8_t>(types::int32,
+                                                   {types::boolean, false, key.size, key.valid},
+                                                   [](uint8_t known) { return known ^ 1; }));
+    } else {
+      words.push_back(no_nulls_.slice(0, key.size));
+    }
+    for (size_t w = first; keys[k].constant && w < words.size(); ++w)
+      words[w] = words[w].repeat(0, keys[k].size);
+  }
+  return words;
+}
+
+}  // namespace weft

@@ -1,0 +1,72 @@
+#include "dataflow/exec/piece_inbox.hpp"
+
+#include "codecs/batch_bytes.hpp"
+#include "codecs/errors.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t window_bytes = size_t{16} << 20;
+constexpr size_t window_pieces = 4'096;
+
+}  // namespace
+
+Source PieceInbox::add(wire::Task::Source::Reader place, bool shared) {
+  slots_.push_back({place, shared});
+  return {place, slots_.size() - 1};
+}
+
+std::optional<Batch> PieceInbox::take(const Source& source) {
+  Slot& slot = slots_[source.slot];
+  if (!slot.bytes.data) {
+    if (!slot.requested) request_from(source.slot);
+    awaited_ = source.slot;
+    return std::nullopt;
+  }
+  awaited_.reset();
+  Batch rows = decode_batch(slot.bytes);
+  if (rows.rows != slot.place.getPiece().getRows()) {
+    throw error(ErrorKind::damaged, "an exchange sent {} rows, and {} arrived",
+                slot.place.getPiece().getRows(), rows.rows);
+  }
+  discard(source);
+  return rows;
+}
+
+void PieceInbox::discard(const Source& source) {
+  Slot& slot = slots_[source.slot];
+  if (slot.shared) return;
+  slot.finished = true;
+  slot.bytes = {};
+}
+
+void PieceInbox::request_from(size_t first) {
+  std::map<uint32_t, std::vector<size_t>> by_node;
+  size_t bytes = 0;
+  for (size_t at = first; at < slots_.size() && at < first + window_pieces && bytes < window_bytes;
+       ++at) {
+    Slot& slot = slots_[at];
+    if (!slot.place.isPiece() || slot.requested || slot.finished) continue;
+    slot.requested = true;
+    bytes += slot.place.getPiece().getBytes();
+    by_node[slot.place.getPiece().getNode()].push_back(at);
+  }
+  for (auto& [node, wanted] : by_node) {
+    Request& request = requests_.emplace_back(Request{wanted.front(), node});
+    for (const size_t at : wanted) request.pieces.push_back(slots_[at].place.getPiece());
+    in_flight_[request.ticket] = std::move(wanted);
+  }
+}
+
+void PieceInbox::receive(uint64_t ticket, std::span<const Bytes> pieces) {
+  const auto request = in_flight_.extract(ticket);
+  if (!request || request.mapped().size() != pieces.size()) {
+    throw Error(ErrorKind::damaged, "the pieces that arrived are not those asked for");
+  }
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    Slot& slot = slots_[request.mapped()[i]];
+    if (!slot.finished) slot.bytes = pieces[i];
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,49 @@
+#include "dataflow/exec/pipeline.hpp"
+
+namespace weft {
+namespace {
+
+OperatorPtr make_operator(Blueprint& blueprint) {
+  using Plan = wire::Operator;
+  switch (blueprint.plan.which()) {
+    case Plan::SCAN: return make_scan(blueprint);
+    case Plan::READ_FILES: return make_read_files(blueprint);
+    case Plan::RECEIVE: return make_receive(blueprint);
+    case Plan::VALUES: return make_values(blueprint);
+    case Plan::FILTER: return make_filter(blueprint);
+    case Plan::PROJECT: return make_project(blueprint);
+    case Plan::JOIN: return make_hash_join(blueprint);
+    case Plan::AGGREGATE: return make_hash_aggregate(blueprint);
+    case Plan::SORT: return make_sort(blueprint);
+    case Plan::LIMIT: return make_limit(blueprint);
+    case Plan::UNION_ALL: return make_union_all(blueprint);
+    case Plan::FOLD: return make_fold(blueprint);
+    case Plan::FOLD_SIDE: return make_fold_side(blueprint);
+  }
+  throw Error(ErrorKind::damaged, "a stage holds an unknown operator");
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Bytes& stage) : stage_(stage) {
+  const auto malformed = [] {
+    return Error(ErrorKind::damaged, "the operators of a stage do not form a tree");
+  };
+  std::vector<OperatorPtr> stack;
+  for (const auto plan : stage_->getOperators()) {
+    if (plan.getChildCount() > stack.size()) throw malformed();
+    const auto first_child = stack.end() - plan.getChildCount();
+    Blueprint blueprint{plan,
+                        {std::move_iterator(first_child), std::move_iterator(stack.end())},
+                        group_,
+                        fold_sides_,
+                        input_count_};
+    stack.erase(first_child, stack.end());
+    stack.push_back(make_operator(blueprint));
+    input_count_ += plan.isScan() || plan.isReadFiles() || plan.isReceive() || plan.isFold();
+  }
+  if (stack.size() != 1) throw malformed();
+  root_ = std::move(stack.front());
+}
+
+}  // namespace weft

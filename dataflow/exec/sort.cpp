@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <numeric>
+
+#include "codecs/gather.hpp"
+#include "dataflow/exec/evaluator.hpp"
+#include "dataflow/exec/operator.hpp"
+#include "dataflow/exec/sort_order.hpp"
+
+namespace weft {
+namespace {
+
+/// ORDER BY. With a limit, it holds little more than that many rows.
+class Sort final : public Operator {
+ public:
+  explicit Sort(Blueprint& blueprint)
+      : Operator(blueprint),
+        plan_(blueprint.plan.getSort()),
+        keys_(plan_.getKeys()),
+        limit_(plan_.getLimit()) {}
+
+  std::optional<Batch> next() override {
+    if (!sorted_) {
+      const bool more = collected_.pull(child());
+      if (more && collected_.rows() / 2 < std::max(limit_, 4 * batch_rows)) return Batch{};
+      sort();
+      if (more) collected_.add(take(rows_, order_));
+      sorted_ = !more;
+      return Batch{};
+    }
+    const size_t count = std::min(batch_rows, order_.size() - next_row_);
+    if (count == 0) return std::nullopt;
+    return take(rows_, RowList(order_).subspan(std::exchange(next_row_, next_row_ + count), count));
+  }
+
+ private:
+  void sort() {
+    rows_ = collected_.take(types());
+    std::vector<SortKey> keys;
+    for (Vector& values : keys_.evaluate(rows_, group_)) {
+      const auto order = plan_.getOrders()[keys.size()];
+      keys.push_back({std::move(values), order.getDescending(), order.getNullsFirst()});
+    }
+    if (auto order = sort_order(keys, rows_.rows, group_.cancellation)) {
+      order_ = std::move(*order);
+    } else {
+      order_.resize(rows_.rows);
+      std::iota(order_.begin(), order_.end(), 0);
+    }
+    order_.resize(std::min(limit_, order_.size()));
+  }
+
+  void clear() override {
+    collected_ = {};
+    rows_ = {};
+    order_ = Buffer<int32_t>();
+    next_row_ = 0;
+    sorted_ = false;
+  }
+
+  wire::Operator::Sort::Reader plan_;
+  Evaluator keys_;
+  size_t limit_;
+  Collector collected_;
+  Batch rows_;
+  Buffer<int32_t> order_;
+  size_t next_row_ = 0;
+  bool sorted_ = false;
+};
+
+}  // namespace
+
+OperatorPtr make_sort(Blueprint& blueprint) { return std::make_unique<Sort>(blueprint); }
+
+}  // namespace weft

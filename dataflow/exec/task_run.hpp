@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+
+#include "dataflow/exec/piece_inbox.hpp"
+#include "dataflow/exec/pipeline.hpp"
+#include "dataflow/exec/sink.hpp"
+
+namespace weft {
+
+/// One attempt at a task: its groups, one after another, through a pipeline and into a sink.
+class TaskRun {
+ public:
+  enum class Progress : uint8_t { running, waiting, finished };
+
+  /// The task's message, the pipeline and the cache must outlive it. If it does not finish, the
+  /// pipeline is not fit for another task.
+  TaskRun(wire::Task::Reader task, Pipeline& pipeline, SegmentCache& segments,
+          Cancellation cancellation);
+  TaskRun(const TaskRun&) = delete;
+  TaskRun& operator=(const TaskRun&) = delete;
+
+  /// Works for about `slice`. It stops sooner to wait for its inbox.
+  Progress step(std::chrono::nanoseconds slice);
+
+  PieceInbox& inbox() { return inbox_; }
+  TaskOutput& output() { return output_; }
+
+ private:
+  void begin_group();
+  void end_group();
+
+  wire::Task::Reader task_;
+  Pipeline& pipeline_;
+  PieceInbox inbox_;
+  std::vector<std::vector<Source>> group_sources_;
+  TaskOutput output_;
+  std::unique_ptr<Sink> sink_;
+  size_t next_group_ = 0;
+  bool in_group_ = false;
+};
+
+}  // namespace weft

@@ -1,0 +1,178 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "codecs/cast.hpp"
+#include "dataflow/function/kernel.hpp"
+#include "dataflow/function/time_arithmetic.hpp"
+
+namespace weft {
+namespace {
+
+/// The type of a DECIMAL operand. A literal has only the digits that it is written with.
+Type decimal_operand(const Argument& argument) {
+  if (!argument.is_text_literal()) return as_decimal(argument.type);
+  return as_decimal(text_literal(*argument.constant, types::int64).type);
+}
+
+Signature bind_decimal(std::string_view name, Arguments arguments, Type common) {
+  constexpr int most = types::max_decimal_digits;
+  if (name != "*") {
+    const Type result =
+        types::decimal(std::min(most, common.precision + (name != "%")), common.scale);
+    return {{result, result}, result};
+  }
+  const Type left = decimal_operand(arguments[0]);
+  const Type right = decimal_operand(arguments[1]);
+  if (left.scale + right.scale > most) return {{types::float64, types::float64}, types::float64};
+  const int precision = std::min(most, left.precision + right.precision);
+  return {{types::decimal(precision, left.scale), types::decimal(precision, right.scale)},
+          types::decimal(precision, left.scale + right.scale)};
+}
+
+std::optional<Signature> bind_arithmetic(std::string_view name, Arguments arguments) {
+  if (arguments.size() != 2) return std::nullopt;
+  if (is_temporal(arguments[0].type) || is_temporal(arguments[1].type))
+    return bind_time_arithmetic(name, arguments);
+  const auto is_operand = [](const Argument& argument) {
+    return argument.type.is_number() || argument.type == types::null || argument.literal;
+  };
+  if (!std::ranges::all_of(arguments, is_operand)) return std::nullopt;
+  Type type = unify(arguments);
+  if (type == types::null) type = types::int32;
+  if (!type.is_number()) return std::nullopt;
+  const bool real = name == "/" || (name == "//" && type.is(Family::decimal));
+  if (real && type != types::float32) type = types::float64;
+  if (type.is(Family::decimal)) return bind_decimal(name, arguments, type);
+  return Signature{{type, type}, type};
+}
+
+/// The divisor, NULL where it is zero.
+template <class T>
+Vector nonzero(const Vector& divisor) {
+  Vector result = divisor.flat();
+  const T* values = result.data<T>();
+  if (!simd::any(result.size, [values](size_t row) { return values[row] == 0; })) return result;
+  Vector mask{types::boolean, false, result.size};
+  simd::for_each(result.size,
+                 [values, out = make_validity(mask)](size_t row) { out[row] = values[row] != 0; });
+  return with_nulls_of(std::move(result), mask);
+}
+
+Vector floating_arithmetic(const Call& call) {
+  const auto map = [&](const Vector& right, auto function) {
+    return map_pairs<double, double>(call.result, call.args[0], right, function);
+  };
+  const Vector& right = call.args[1];
+  Vector result = call.name == "+"   ? map(right, std::plus{})
+                  : call.name == "-" ? map(right, std::minus{})
+                  : call.name == "*" ? map(right, std::multiplies{})
+                  : call.name == "%"
+                      ? map(right, [](double a, double b) { return std::fmod(a, b); })
+                  : call.name == "//" ? map(nonzero<double>(right), std::divides{})
+                                      : map(right, std::divides{});
+  if (call.result == types::float64) return result;
+  // Rounding the exact double result gives just what float arithmetic would.
+  return map_values<double, double>(call.result, result,
+                                    [](double value) { return static_cast<float>(value); });
+}
+
+template <class T>
+Vector integer_arithmetic(const Call& call) {
+  using U = Unsigned<T>;
+  const Vector& left = call.args[0];
+  const Vector& right = call.args[1];
+  if (call.name == "+") {
+    return map_checked<T>(call, left, right, [](T a, T b, T& out) {
+      out = static_cast<T>(static_cast<U>(a) + static_cast<U>(b));
+      return ((a ^ out) & (b ^ out)) < 0;
+    });
+  }
+  if (call.name == "-") {
+    return map_checked<T>(call, left, right, [](T a, T b, T& out) {
+      out = static_cast<T>(static_cast<U>(a) - static_cast<U>(b));
+      return ((a ^ b) & (a ^ out)) < 0;
+    });
+  }
+  if (call.name == "*") {
+    return map_checked<T>(call, left, right, [](T a, T b, T& out) {
+      if constexpr (sizeof(T) == sizeof(int32_t)) {
+        const int64_t wide = int64_t{a} * b;
+        out = static_cast<T>(wide);
+        return wide != out;
+      } else {
+        return __builtin_mul_overflow(a, b, &out);
+      }
+    });
+  }
+  const bool wants_rest = call.name == "%";
+  if constexpr (sizeof(T) == sizeof(int32_t)) {
+    // A quotient of 32-bit integers is exact in a double, which vector instructions can divide.
+    return map_checked<T>(call, left, nonzero<T>(right), [wants_rest](T a, T b, T& out) {
+      const double exact = static_cast<double>(a) / (b == 0 ? 1 : b);
+      const auto quotient = static_cast<T>(exact > INT32_MAX ? -exact : exact);
+      out = wants_rest
+                ? static_cast<T>(static_cast<U>(a) - static_cast<U>(quotient) * static_cast<U>(b))
+                : quotient;
+      return (exact > INT32_MAX) & !wants_rest;
+    });
+  } else {
+    return map_checked<T>(call, left, nonzero<T>(right), [wants_rest](T a, T b, T& out) {
+      if (b == 0 || b == -1) return __builtin_sub_overflow(T{0}, wants_rest ? 0 : a, &out);
+      out = wants_rest ? a % b : a / b;
+      return false;
+    });
+  }
+}
+
+Vector arithmetic(const Call& call) {
+  if (is_temporal(call.args[0].type) || is_temporal(call.args[1].type))
+    return time_arithmetic(call);
+  switch (call.result.layout()) {
+    case Layout::f64: return floating_arithmetic(call);
+    case Layout::i32: return within_range(call, integer_arithmetic<int32_t>(call));
+    case Layout::i64: return within_range(call, integer_arithmetic<int64_t>(call));
+    default: return within_range(call, integer_arithmetic<Int128>(call));
+  }
+}
+
+std::optional<Signature> bind_sign(std::string_view /*name*/, Arguments arguments) {
+  if (arguments.size() != 1) return std::nullopt;
+  Type type = arguments[0].type == types::null ? types::int32 : arguments[0].type;
+  if (arguments[0].is_text_literal())
+    type = text_literal(*arguments[0].constant, types::int64).type;
+  if (!type.is_number() && type != types::interval) return std::nullopt;
+  return Signature{{type}, type};
+}
+
+Vector negate_or_abs(const Call& call) {
+  const bool always = call.name == "negate";
+  const Vector& in = call.args[0];
+  if (call.result.is(Family::floating)) {
+    return map_values<double, double>(call.result, in,
+                                      [always](double a) { return always ? -a : std::abs(a); });
+  }
+  return within_range(call, visit_bits(call.result.layout(), [&]<class T>(T) {
+                        return map_checked<T>(call, in, in, [always](T a, T /*same*/, T& out) {
+                          out = always || a < 0 ? static_cast<T>(-static_cast<Unsigned<T>>(a)) : a;
+                          return (a & out) < 0;
+                        });
+                      }));
+}
+
+constexpr auto functions = std::to_array<ScalarFunction>({
+    {"+", bind_arithmetic, arithmetic},
+    {"-", bind_arithmetic, arithmetic},
+    {"*", bind_arithmetic, arithmetic},
+    {"/", bind_arithmetic, arithmetic},
+    {"//", bind_arithmetic, arithmetic},
+    {"%", bind_arithmetic, arithmetic},
+    {"negate", bind_sign, negate_or_abs},
+    {"abs", bind_sign, negate_or_abs},
+});
+
+}  // namespace
+
+std::span<const ScalarFunction> arithmetic_functions() { return functions; }
+
+}  // namespace weft

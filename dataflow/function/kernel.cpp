@@ -1,0 +1,61 @@
+#include "dataflow/function/kernel.hpp"
+
+#include <fmt/ranges.h>
+
+#include "codecs/errors.hpp"
+#include "codecs/format_value.hpp"
+
+namespace weft {
+
+Error overflow(const Call& call, size_t row) {
+  std::vector<std::string> values;
+  for (const Vector& arg : call.args) values.push_back(value_literal(arg, row));
+  const bool is_operator = call.name.front() < 'a';
+  const std::string written =
+      is_operator ? fmt::format("{}", fmt::join(values, fmt::format(" {} ", call.name)))
+                  : fmt::format("{}({})", call.name, fmt::join(values, ", "));
+  const bool can_widen = call.result.is_number() && !call.result.is(Family::floating);
+  const char* wider = call.result.layout() == Layout::i32 ? "LONG" : "DOUBLE";
+  return error(ErrorKind::data, "overflow: {} is out of range for {}", written, call.result.name())
+      .with_remedy(can_widen ? fmt::format("CAST an operand to {}", wider) : "");
+}
+
+Vector within_range(const Call& call, Vector result) {
+  if (call.result == types::int32 || call.result == types::int64) return result;
+  const ValueRange range = value_range(call.result);
+  const bool fits = visit_bits(call.result.layout(), [&]<class T>(T) {
+    const auto [least, greatest] = simd::extremes(result.data<T>(), result.held());
+    return range.holds(least) && range.holds(greatest);
+  });
+  for (size_t row = 0; !fits && row < result.size; ++row) {
+    if (!result.is_null(row) && !range.holds(result.integer(row))) throw overflow(call, row);
+  }
+  return result;
+}
+
+Vector as_long(const Vector& vector) {
+  if (vector.type.layout() == Layout::i64) return vector.as(types::int64);
+  if (vector.constant && vector.size > 1) return as_long(vector.slice(0, 1)).repeat(0, vector.size);
+  return map_values<int64_t, int32_t>(types::int64, vector, [](int32_t value) { return value; });
+}
+
+Vector floor_divide(const Vector& values, int64_t divisor) {
+  if (divisor == 1) return values;
+  if (values.constant && values.size > 1)
+    return floor_divide(values.slice(0, 1), divisor).repeat(0, values.size);
+  // No vector instruction divides integers. A product with the inverse is near, a second one on
+  // what is left is within one, and the remainder tells which way.
+  const double inverse = 1.0 / static_cast<double>(divisor);
+  return map_values<int64_t, int64_t>(types::int64, values, [=](int64_t value) {
+    const auto rest_after = [=](int64_t quotient) {
+      return static_cast<int64_t>(static_cast<uint64_t>(value) -
+                                  static_cast<uint64_t>(quotient) * static_cast<uint64_t>(divisor));
+    };
+    auto quotient = static_cast<int64_t>(static_cast<double>(value) * inverse);
+    quotient += static_cast<int64_t>(static_cast<double>(rest_after(quotient)) * inverse);
+    const int64_t rest = rest_after(quotient);
+    return quotient + (rest >= divisor) - (rest < 0);
+  });
+}
+
+}  // namespace weft

@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "codecs/errors.hpp"
+#include "codecs/names.hpp"
+#include "dataflow/plan/binder.hpp"
+#include "dataflow/plan/system_tables.hpp"
+
+namespace weft::plan {
+
+using Kind = ast::Expr::Kind;
+
+Database Binder::database(const ast::Name& name) const {
+  const std::string& wanted = name.text.empty() ? context_.environment->database : name.text;
+  if (auto found = session_.data.catalog().database(wanted)) return std::move(*found);
+  if (same_name(wanted, system_database))
+    throw mistake(name.at, "the database system can only be read");
+  std::vector<std::string> known;
+  for (const Database& other : session_.data.catalog().databases()) known.push_back(other.name);
+  throw mistake(name.at, "unknown database {}", wanted).with_remedy(suggest(wanted, known));
+}
+
+std::optional<Table> Binder::table(const ast::TableName& name, bool needed) const {
+  const Catalog& catalog = session_.data.catalog();
+  const std::string& wanted = name.table.text;
+  const std::string& within =
+      name.database.text.empty() ? context_.environment->database : name.database.text;
+  if (auto found = catalog.table(within, wanted); found || !needed) return found;
+  const Error unknown = mistake(name.table.at, "unknown table {}",
+                                name.database.text.empty() ? wanted : within + '.' + wanted);
+  std::vector<std::string> known;
+  for (const auto& [visible, rows] : context_.tables) known.push_back(visible);
+  for (const Table& other : catalog.tables(
+           database({within, name.database.text.empty() ? name.table.at : name.database.at})
+               .name)) {
+    known.push_back(other.name);
+  }
+  for (const Database& other : catalog.databases()) {
+    if (const auto elsewhere = catalog.table(other.name, wanted))
+      throw unknown.with_remedy(fmt::format("did you mean {}?", elsewhere->full_name()));
+  }
+  throw unknown.with_remedy(suggest(wanted, known));
+}
+
+Relation Binder::named_table(const ast::Expr& name) {
+  const auto relation = [&](const NodePtr& node, const std::string& within = {}) {
+    return Relation{node, Scope::of(node->columns, name.text, within)};
+  };
+  const ast::Name qualifier =
+      name.args.empty() ? ast::Name{} : ast::Name{name.args[0].text, name.args[0].at};
+  if (const auto found = context_.tables.find(fold_case(name.text));
+      name.args.empty() && found != context_.tables.end()) {
+    return relation(read(found->second));
+  }
+  if (same_name(qualifier.text, system_database)) {
+    auto rows = system_table(name.text, session_);
+    if (!rows)
+      throw mistake(name.at, "unknown table system.{}", name.text)
+          .with_remedy(suggest(name.text, system_table_names()));
+    return relation(make_node(Values{std::move(rows->rows)}, new_columns(rows->schema)),
+                    qualifier.text);
+  }
+  const auto stored =
+      std::make_shared<Table>(table({qualifier, {name.text, name.at}}).value_or(Table{}));
+  Scan scan{stored, session_.data.catalog().segments(*stored)};
+  for (uint32_t i = 0; i < stored->columns.size(); ++i) scan.positions.push_back(i);
+  return relation(make_node(std::move(scan), new_columns(stored->columns)), stored->database);
+}
+
+NodePtr Binder::files(const ast::Expr& path) {
+  const std::string pattern(setting(path, types::string, "a path").text());
+  return located(path.at, [&] {
+    const auto found =
+        std::make_shared<std::vector<InputFile>>(list_files(pattern, {}, {}, cancellation_));
+    return make_node(ReadFiles{pattern, found}, new_columns(infer_columns(*found, cancellation_)));
+  });
+}
+
+Relation Binder::from(const ast::From& from) {
+  const ast::Expr& source = from.source;
+  Relation relation;
+  if (from.join) {
+    relation = join(*from.join);
+  } else if (source.kind == Kind::name) {
+    relation = named_table(source);
+  } else {
+    relation.node = source.kind == Kind::query  ? query(*source.query)
+                    : source.kind == Kind::call ? table_function(source)
+                                                : files(source);
+    const std::string name = source.kind == Kind::string
+                                 ? std::filesystem::path(source.text).stem().string()
+                                 : source.text;
+    relation.scope = Scope::of(relation.node->columns, name);
+  }
+  if (from.alias.empty()) return relation;
+  Columns columns = relation.scope.expand({.at = source.at});
+  rename(columns, from.column_aliases);
+  return {relation.node, Scope::of(columns, from.alias)};
+}
+
+Relation Binder::join(const ast::Join& join) {
+  Relation left = from(join.left);
+  Relation right = from(join.right);
+  const bool mirrored = join.kind == ast::Join::Kind::right;
+  Exprs conditions;
+  for (const ast::Name& name : join.using_columns) {
+    const auto take = [&](Scope& scope, std::string_view side) {
+      const Scope::Entry* found =
+          scope.find({.kind = Kind::name, .at = name.at, .text = name.text});
+      if (!found) {
+        throw mistake(name.at, "the {} side of the join has no column {}", side, name.text)
+            .with_remedy(suggest(name.text, scope.names()));
+      }
+      const auto entry = scope.entries.begin() + (found - scope.entries.data());
+      entry->merged = true;
+      return entry;
+    };
+    const Column of_right = take(right.scope, "right")->column;
+    const auto of_left = take(left.scope, "left");
+    conditions.push_back(call("=", {column_ref(of_left->column), column_ref(of_right)}, name.at));
+    left.scope.entries.insert(of_left, {"", "", mirrored ? of_right : of_left->column});
+  }
+  Scope scope = std::move(left.scope);
+  scope.entries.insert(scope.entries.end(), right.scope.entries.begin(), right.scope.entries.end());
+  if (join.on) conditions = conjuncts(condition(*join.on, Place::over(scope, "ON")));
+  if (mirrored) std::swap(left.node, right.node);
+  Columns columns = left.node->columns;
+  columns.insert(columns.end(), right.node->columns.begin(), right.node->columns.end());
+  return {make_node(Join{join.kind != ast::Join::Kind::inner, std::move(conditions)},
+                    std::move(columns), {left.node, right.node}),
+          std::move(scope)};
+}
+
+}  // namespace weft::plan

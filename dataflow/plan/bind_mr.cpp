@@ -1,0 +1,159 @@
+#include <algorithm>
+
+#include "codecs/errors.hpp"
+#include "codecs/names.hpp"
+#include "dataflow/plan/binder.hpp"
+
+namespace weft::plan {
+namespace {
+
+using Kind = ast::Expr::Kind;
+
+bool is_absent(const ast::Expr* argument) { return !argument || argument->kind == Kind::null; }
+
+/// For each of `wanted`, the column of `given` with its name, or failing that with its position.
+Columns matched(const Schema& wanted, const Columns& given) {
+  const Schema names = schema_of(given);
+  Columns columns;
+  ColumnSet used;
+  for (const Field& field : wanted) {
+    const auto found = find_field(names, field.name);
+    if (!found || !used.insert(given[*found].id).second) return given;
+    columns.push_back(given[*found]);
+  }
+  return columns;
+}
+
+}  // namespace
+
+std::vector<std::string> Binder::table_function_names() { return {"mr", "sources"}; }
+
+NodePtr Binder::table_function(const ast::Expr& call) {
+  if (call.text == "mr") return map_reduce(call);
+  if (call.text == "sources") return list_sources(*match_arguments(call, "sources", {"ds"}, 1)[0]);
+  if (is_sources_call(call))
+    throw mistake(call.at, "a data source is not a table")
+        .with_remedy("pass it to mr or to sources");
+  const Applied applied = apply_function(call, true);
+  return inline_function(applied, applied.tables, "", context_.mapped);
+}
+
+Binder::Applied Binder::apply_function(const ast::Expr& use, bool takes_tables) {
+  if (use.kind != Kind::call && (use.kind != Kind::name || !use.args.empty()))
+    throw mistake(use.at, "expected the name of a function");
+  const auto found = session_.functions.find(fold_case(use.text));
+  if (found == session_.functions.end()) {
+    std::vector<std::string> known =
+        takes_tables ? table_function_names() : std::vector<std::string>{"unionAll"};
+    for (const auto& [key, function] : session_.functions)
+      known.insert(known.begin(), function->name.text);
+    throw mistake(use.at, "unknown function {}", use.text).with_remedy(suggest(use.text, known));
+  }
+  Applied applied{.function = found->second, .at = use.at};
+  const std::string& name = applied.function->name.text;
+  std::vector<const ast::CreateFunction::Parameter*> parameters;
+  std::vector<std::string> names;
+  for (const auto& parameter : applied.function->parameters) {
+    if (!parameter.type && !takes_tables) continue;
+    parameters.push_back(&parameter);
+    names.push_back(parameter.name.text);
+  }
+  const std::vector<const ast::Expr*> given = match_arguments(use, name, names, 0);
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const auto& [parameter, type, default_value] = *parameters[i];
+    const ast::Expr* argument = given[i] ? given[i] : default_value ? &*default_value : nullptr;
+    if (!argument) throw mistake(use.at, "{} needs a value for {}", name, parameter.text);
+    if (type) {
+      applied.scalars[fold_case(parameter.text)] =
+          scalar_argument(*argument, {parameter.text, *type});
+    } else if (argument->kind == Kind::name || argument->kind == Kind::query ||
+               argument->kind == Kind::call || argument->kind == Kind::string) {
+      applied.tables.push_back(named(from({*argument}).node));
+    } else {
+      throw mistake(argument->at, "{} needs a table or a query for {}", name, parameter.text);
+    }
+  }
+  return applied;
+}
+
+NodePtr Binder::inline_function(const Applied& applied, std::span<const NamedRowsPtr> tables,
+                                std::string_view role, const Alignment* mapped) {
+  const ast::CreateFunction& function = *applied.function;
+  const auto wanted = static_cast<size_t>(std::ranges::count_if(
+      function.parameters, [](const auto& parameter) { return !parameter.type; }));
+  if (wanted != tables.size()) {
+    throw mistake(applied.at, "{} takes {}, but as the {} function it gets {}", function.name.text,
+                  counted(wanted, "table"), role, tables.size());
+  }
+  Context context{&session_.environment, {}, applied.scalars, mapped};
+  auto table = tables.begin();
+  for (const auto& parameter : function.parameters) {
+    if (!parameter.type) context.tables[fold_case(parameter.name.text)] = *table++;
+  }
+  const Within within(*this, std::move(context), applied.at);
+  return query(*function.body);
+}
+
+NodePtr Binder::map_reduce(const ast::Expr& call) {
+  const auto given =
+      match_arguments(call, "mr", {"ds", "mapFunc", "reduceFunc", "finalFunc", "parallel"}, 2);
+  const std::shared_ptr<Alignment> aligned = alignment(*given[0]);
+  std::vector<NamedRowsPtr> inputs;
+  for (const Alignment::Input& input : aligned->inputs) inputs.push_back(input.rows);
+  const NodePtr mapped =
+      inline_function(apply_function(*given[1], false), inputs, "map", aligned.get());
+  const Map map{aligned, is_absent(given[4]) ||
+                             setting(*given[4], types::boolean, "parallel").integer() != 0};
+
+  const bool unites =
+      is_absent(given[2]) || (given[2]->args.empty() && same_name(given[2]->text, "unionAll"));
+  NodePtr reduced = unites ? make_node(map, mapped->columns, {mapped})
+                           : fold(map, mapped, apply_function(*given[2], false));
+  if (is_absent(given[3])) return reduced;
+  return inline_function(apply_function(*given[3], false), std::array{named(reduced)}, "final");
+}
+
+// Reduce reads its own results, so its tables take types that hold both those and the maps'.
+NodePtr Binder::fold(const Map& map, const NodePtr& mapped, const Applied& reduce) {
+  const std::string& name = reduce.function->name.text;
+  Schema schema = schema_of(mapped->columns);
+  const auto conformed = [&](const NodePtr& rows, const Columns& columns) {
+    Exprs values;
+    for (size_t i = 0; i < schema.size(); ++i)
+      values.push_back(convert(column_ref(columns[i]), schema[i].type, reduce.at));
+    return project(rows, std::move(values), field_names(schema));
+  };
+  // Types only widen, so this ends.
+  for (;;) {
+    const auto side = [&](NamedRows::Kind kind) {
+      return std::make_shared<NamedRows>(
+          NamedRows{kind, nullptr, new_columns(schema), named_count_++});
+    };
+    const NodePtr reduced = inline_function(
+        reduce, std::array{side(NamedRows::Kind::fold_left), side(NamedRows::Kind::fold_right)},
+        "reduce");
+    if (reduced->columns.size() != schema.size()) {
+      throw mistake(reduce.at, "the reduce function {} gives {}, but the map function gives {}",
+                    name, counted(reduced->columns.size(), "column"), schema.size())
+          .with_remedy("its result is its next input, so it must have the same columns");
+    }
+    const Columns results = matched(schema, reduced->columns);
+    const Schema before = schema;
+    for (size_t i = 0; i < schema.size(); ++i) {
+      const auto common = common_type(schema[i].type, results[i].type);
+      if (!common) {
+        throw mistake(
+            reduce.at,
+            "the reduce function {} gives column {} the type {}, but the map function gives it {}",
+            name, schema[i].name, results[i].type.name(), schema[i].type.name());
+      }
+      schema[i].type = *common;
+    }
+    if (schema != before) continue;
+    const NodePtr each = conformed(mapped, mapped->columns);
+    return make_node(Fold{}, new_columns(schema),
+                     {make_node(map, each->columns, {each}), conformed(reduced, results)});
+  }
+}
+
+}  // namespace weft::plan

@@ -1,0 +1,257 @@
+#include "dataflow/plan/bind_select.hpp"
+
+#include <algorithm>
+
+#include "codecs/errors.hpp"
+#include "codecs/limits.hpp"
+#include "codecs/names.hpp"
+#include "dataflow/function/aggregates.hpp"
+
+namespace weft::plan {
+namespace {
+
+using Kind = ast::Expr::Kind;
+
+/// Expressions are first bound over the input, where each aggregate call is a new column. If the
+/// query groups, they are then rewritten over its keys.
+class SelectBinder {
+ public:
+  SelectBinder(Binder& binder, const ast::Select& select, Relation input)
+      : binder_(binder), select_(select), input_(std::move(input)) {}
+
+  NodePtr bind(std::span<const ast::OrderItem> order_by) {
+    bind_items();
+    NodePtr rows = input_.node;
+    if (select_.where)
+      rows = filtered(rows, conjuncts(per_row(binder_.condition(*select_.where, place("WHERE")),
+                                              "WHERE", select_.where->at)));
+    bind_group_by();
+    Exprs having;
+    if (select_.having)
+      having = conjuncts(binder_.condition(*select_.having, place("HAVING", true)));
+    Sort sort = bind_order(order_by);
+
+    if (!grouping_.keys.empty() || !grouping_.calls.empty() || select_.having) {
+      for (ExprPtr& value : values_) value = over_groups(value);
+      for (ExprPtr& condition : having) condition = over_groups(condition);
+      for (Sort::Key& key : sort.keys) key.value = over_groups(key.value);
+      key_columns_.insert(key_columns_.end(), call_columns_.begin(), call_columns_.end());
+      rows = filtered(make_node(grouping_, key_columns_, {rows}), std::move(having));
+    }
+    if (!select_.distinct) return binder_.project(sorted(rows, std::move(sort)), values_, names_);
+    rows = without_duplicates(binder_, binder_.project(rows, values_, names_));
+    for (Sort::Key& key : sort.keys) {
+      key.value = over(values_, rows->columns, key.value,
+                       "with SELECT DISTINCT, ORDER BY needs {} to be selected");
+    }
+    return sorted(rows, std::move(sort));
+  }
+
+ private:
+  static NodePtr sorted(const NodePtr& rows, Sort sort) {
+    return sort.keys.empty() ? rows : make_node(std::move(sort), rows->columns, {rows});
+  }
+
+  /// A column comes before an alias of the same name, unless it is not there after grouping.
+  Place place(std::string_view clause, bool after_grouping = false) {
+    Place result{clause};
+    result.column = [this, after_grouping](const ast::Expr& name) -> ExprPtr {
+      const Scope::Entry* entry = input_.scope.find(name);
+      ExprPtr column = entry ? column_ref(entry->column, name.at) : nullptr;
+      const bool is_gone = column && after_grouping && groups() &&
+                           index_in(grouping_.keys, *column) == grouping_.keys.size();
+      const ExprPtr aliased = !column || is_gone ? alias(name) : nullptr;
+      return aliased ? aliased : column;
+    };
+    result.known_names = [this] {
+      std::vector<std::string> known = input_.scope.names();
+      for (const auto& [name, item] : aliases_) known.push_back(names_[item]);
+      return known;
+    };
+    if (after_grouping || clause == "SELECT")
+      result.aggregate = [this](const ast::Expr& call) { return aggregate(call); };
+    return result;
+  }
+
+  bool groups() const { return !grouping_.keys.empty() || !grouping_.calls.empty(); }
+
+  ExprPtr alias(const ast::Expr& name) const {
+    const auto found = aliases_.find(fold_case(name.text));
+    return name.args.empty() && found != aliases_.end() ? values_[found->second] : nullptr;
+  }
+
+  static size_t index_in(const Exprs& exprs, const Expr& wanted) {
+    return std::ranges::find_if(exprs, [&](const ExprPtr& expr) { return same(*expr, wanted); }) -
+           exprs.begin();
+  }
+
+  bool has_aggregate(const Expr& expr) const {
+    ColumnSet columns;
+    collect_columns(expr, columns);
+    return std::ranges::any_of(columns, [&](ColumnId id) { return call_ids_.contains(id); });
+  }
+
+  /// An alias can bring an aggregate to where none may be.
+  ExprPtr per_row(ExprPtr expr, std::string_view clause, const Location& at) const {
+    if (has_aggregate(*expr)) throw mistake(at, "an aggregate is not allowed in {}", clause);
+    return expr;
+  }
+
+  void bind_items() {
+    for (const ast::SelectItem& item : select_.items) {
+      if (item.expr.kind == Kind::star) {
+        for (const Column& column : input_.scope.expand(item.expr)) {
+          values_.push_back(column_ref(column, item.expr.at));
+          names_.push_back(column.name);
+        }
+      } else {
+        const ExprPtr value = binder_.expression(item.expr, place("SELECT"));
+        const bool is_bare = !item.aliased && item.expr.kind == Kind::name;
+        const bool is_column = value->is_column() && same_name(value->name, item.expr.text);
+        names_.push_back(!is_bare ? item.name : is_column ? value->name : item.expr.text);
+        if (item.aliased) aliases_[fold_case(item.name)] = values_.size();
+        values_.push_back(value);
+      }
+      if (values_.size() > limits::columns)
+        throw mistake(item.expr.at, "the query passes the limit of {} columns", limits::columns);
+    }
+  }
+
+  ExprPtr aggregate(const ast::Expr& call) {
+    const bool counts_rows =
+        call.text == "count" && !call.distinct &&
+        (call.args.empty() ||
+         (call.args.size() == 1 && call.args[0].kind == Kind::star && call.args[0].args.empty()));
+    if (!counts_rows && call.args.size() != 1)
+      throw mistake(call.at, "{} takes one argument", call.text);
+    const ExprPtr argument =
+        counts_rows ? constant(integer_constant(types::boolean, 1))
+                    : per_row(binder_.expression(call.args[0], place("another aggregate")),
+                              "another aggregate", call.at);
+    for (size_t i = 0; i < grouping_.calls.size(); ++i) {
+      const Aggregate::Call& known = grouping_.calls[i];
+      if (known.function == call.text && known.distinct == call.distinct &&
+          same(*known.argument, *argument))
+        return column_ref(call_columns_[i]);
+    }
+    const auto aggregator = make_aggregator(call.text, argument->type);
+    if (!aggregator)
+      throw mistake(call.at, "{} does not take the type {}", call.text, argument->type.name());
+    grouping_.calls.push_back({call.text, argument, call.distinct, call.at});
+    constexpr size_t longest_described = 8;
+    const std::string shown = counts_rows                          ? "*"
+                              : argument->size > longest_described ? "..."
+                                                                   : describe(*argument);
+    call_columns_.push_back(binder_.new_column(
+        aggregator->result_type(),
+        fmt::format("{}({}{})", call.text, call.distinct ? "DISTINCT " : "", shown)));
+    call_ids_.insert(call_columns_.back().id);
+    return column_ref(call_columns_.back());
+  }
+
+  /// The selected value that a bare number stands for, or null.
+  ExprPtr by_position(const ast::Expr& expr, std::string_view clause) const {
+    if (expr.kind != Kind::number) return nullptr;
+    const Int128 position = binder_.setting(expr, types::int64, "a position").integer();
+    if (position < 1 || position > static_cast<Int128>(values_.size())) {
+      throw mistake(expr.at, "{} {} is out of range: the query selects {}", clause, expr.text,
+                    counted(values_.size(), "column"));
+    }
+    return values_[static_cast<size_t>(position - 1)];
+  }
+
+  void add_key(const ExprPtr& key) {
+    if (index_in(grouping_.keys, *key) != grouping_.keys.size()) return;
+    grouping_.keys.push_back(key);
+    key_columns_.push_back(binder_.new_column(
+        key->type, key->is_column() ? key->name : fmt::format("key{}", key_columns_.size() + 1)));
+  }
+
+  void bind_group_by() {
+    for (const ExprPtr& value : values_) {
+      if (select_.group_by_all && !has_aggregate(*value) &&
+          (grouping_.calls.empty() || !value->is_constant()))
+        add_key(value);
+    }
+    for (const ast::Expr& written : select_.group_by) {
+      for (const ast::Expr& expr :
+           written.kind == Kind::list ? std::span(written.args) : std::span(&written, 1)) {
+        const ExprPtr selected = by_position(expr, "GROUP BY");
+        add_key(per_row(selected ? selected : binder_.expression(expr, place("GROUP BY")),
+                        "GROUP BY", expr.at));
+      }
+    }
+  }
+
+  /// The selected value of this name. It is preferred even where the input's names are ambiguous.
+  ExprPtr by_name(const ast::Expr& expr) const {
+    if (expr.kind != Kind::name || !expr.args.empty()) return nullptr;
+    if (ExprPtr aliased = alias(expr)) return aliased;
+    ExprPtr found;
+    for (size_t i = 0; i < names_.size(); ++i) {
+      if (!same_name(names_[i], expr.text)) continue;
+      if (found && !same(*found, *values_[i])) return nullptr;
+      found = values_[i];
+    }
+    return found;
+  }
+
+  Sort bind_order(std::span<const ast::OrderItem> order_by) {
+    Sort sort;
+    for (const ast::OrderItem& item : order_by) {
+      Exprs keys =
+          item.expr.kind == Kind::star ? values_ : Exprs{by_position(item.expr, "ORDER BY")};
+      if (!keys[0]) keys[0] = by_name(item.expr);
+      if (!keys[0]) keys[0] = binder_.expression(item.expr, place("ORDER BY", true));
+      if (item.expr.kind == Kind::string)
+        throw mistake(item.expr.at, "ORDER BY text has no effect")
+            .with_remedy("a name goes in double quotes");
+      for (const ExprPtr& key : keys) sort.keys.push_back({key, item.descending, item.nulls_first});
+    }
+    return sort;
+  }
+
+  /// `expr` in terms of `columns`, which hold the values of `known`.
+  ExprPtr over(const Exprs& known, const Columns& columns, const ExprPtr& expr,
+               std::string_view complaint, const ColumnSet& kept = {}) const {
+    return rewrite(expr, [&](const ExprPtr& part) -> ExprPtr {
+      if (part->is_constant() || (part->is_column() && kept.contains(part->index))) return part;
+      if (const size_t index = index_in(known, *part); index != known.size())
+        return column_ref(columns[index], part->at);
+      if (!part->is_column()) return nullptr;
+      throw Error(ErrorKind::usage, fmt::format(fmt::runtime(complaint), part->name), {},
+                  part->at.line != 0 ? part->at : select_.at);
+    });
+  }
+
+  ExprPtr over_groups(const ExprPtr& expr) const {
+    return over(grouping_.keys, key_columns_, expr,
+                "the column {} must be in GROUP BY or inside an aggregate", call_ids_);
+  }
+
+  Binder& binder_;
+  const ast::Select& select_;
+  Relation input_;
+  Exprs values_;
+  std::vector<std::string> names_;
+  std::map<std::string, size_t> aliases_;
+  Aggregate grouping_;
+  Columns key_columns_;
+  Columns call_columns_;
+  ColumnSet call_ids_;
+};
+
+}  // namespace
+
+NodePtr bind_select(Binder& binder, const ast::Select& select, Relation input,
+                    std::span<const ast::OrderItem> order_by) {
+  return SelectBinder(binder, select, std::move(input)).bind(order_by);
+}
+
+NodePtr without_duplicates(Binder& binder, NodePtr rows) {
+  Aggregate distinct{column_refs(rows->columns)};
+  Columns columns = binder.new_columns(schema_of(rows->columns));
+  return make_node(std::move(distinct), std::move(columns), {std::move(rows)});
+}
+
+}  // namespace weft::plan

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "dataflow/plan/scope.hpp"
+#include "dataflow/plan/session_state.hpp"
+
+namespace weft::plan {
+
+/// How the parts of an expression that depend on its place are bound. Each may be absent.
+struct Place {
+  std::string_view clause;
+  /// Gives null for a name that it does not know.
+  std::function<ExprPtr(const ast::Expr& name)> column;
+  std::function<ExprPtr(const ast::Expr& call)> aggregate;
+  std::function<std::vector<std::string>()> known_names;
+
+  static Place over(const Scope& scope, std::string_view clause);
+};
+
+/// Turns syntax into a bound plan: resolves names, checks types and inlines SQL functions. It
+/// throws `ErrorKind::usage` with the place of a mistake, and must be used inside a read of the
+/// catalog.
+class Binder {
+ public:
+  Binder(SessionState& session, Cancellation cancellation);
+
+  const Cancellation& cancellation() const { return cancellation_; }
+
+  // bind_query.cpp
+  NodePtr query(const ast::Query& query);
+  /// Converts each value straight to its column, as a write does.
+  NodePtr values(const ast::Values& values, const Schema* targets);
+  NodePtr project(NodePtr child, Exprs values, const std::vector<std::string>& names);
+  Column new_column(Type type, std::string name) { return {next_column_++, type, std::move(name)}; }
+  Columns new_columns(const Schema& schema);
+
+  // bind_expression.cpp
+  ExprPtr expression(const ast::Expr& expr, const Place& place);
+  /// An expression that names no column.
+  ExprPtr scalar(const ast::Expr& expr, std::string_view what);
+  ExprPtr condition(const ast::Expr& expr, const Place& place);
+  /// A constant, as the value of a function's parameter.
+  ExprPtr scalar_argument(const ast::Expr& expr, const Field& parameter);
+  /// The value of a constant that must be of, or convert to, one type and must not be NULL.
+  Vector setting(const ast::Expr& expr, Type type, std::string_view what);
+
+  // bind_from.cpp
+  Relation from(const ast::From& from);
+  Database database(const ast::Name& name) const;
+  /// `needed` makes an absent table an error.
+  std::optional<Table> table(const ast::TableName& name, bool needed = true) const;
+
+  // bind_sources.cpp
+  /// Whether a LET of this keeps it as written.
+  bool is_definition(const ast::Expr& expr) const;
+  /// The rows of `sources(ds)`, for a `ds` as written.
+  NodePtr list_sources(const ast::Expr& sources);
+  static bool is_sources_call(const ast::Expr& expr);
+  static std::vector<std::string> table_function_names();
+
+ private:
+  /// The names in reach, besides columns and stored tables.
+  struct Context {
+    const Environment* environment = nullptr;
+    std::map<std::string, NamedRowsPtr> tables;
+    std::map<std::string, ExprPtr> scalars;
+    const Alignment* mapped = nullptr;  ///< Inside a map function.
+  };
+
+  /// Binds in another context, one level deeper, while it lives.
+  class Within {
+   public:
+    Within(Binder& binder, Context context, const Location& at);
+    Within(const Within&) = delete;
+    Within& operator=(const Within&) = delete;
+    ~Within();
+
+   private:
+    Binder& binder_;
+    Context outer_;
+  };
+
+  /// A SQL function with values for its scalar parameters.
+  struct Applied {
+    std::shared_ptr<const ast::CreateFunction> function;
+    std::map<std::string, ExprPtr> scalars;
+    std::vector<NamedRowsPtr> tables;
+    Location at;
+  };
+
+  // bind_query.cpp
+  NodePtr term(const ast::Query::Term& term, std::span<const ast::OrderItem> order_by);
+  NodePtr union_of(const ast::Query& query);
+  NodePtr limited(NodePtr rows, const ast::Query& query);
+  NamedRowsPtr named(NodePtr plan, NamedRows::Kind kind = NamedRows::Kind::query);
+  NodePtr read(const NamedRowsPtr& rows);
+
+  // bind_expression.cpp
+  ExprPtr name(const ast::Expr& name, const Place& place);
+  ExprPtr function_call(const ast::Expr& expr, const Place& place);
+  ExprPtr group_key_call(const ast::Expr& expr);
+
+  // bind_from.cpp
+  Relation join(const ast::Join& join);
+  Relation named_table(const ast::Expr& name);
+  NodePtr files(const ast::Expr& path);
+
+  // bind_sources.cpp
+  /// Calls `use` with what `expr` stands for, following LET names, in the context of its
+  /// definition.
+  void resolve(const ast::Expr& expr, const std::function<void(const ast::Expr&)>& use);
+  std::shared_ptr<Alignment> alignment(const ast::Expr& sources);
+  void add_input(Alignment& alignment, const ast::Expr& query);
+  void bind_keys(Alignment& alignment, const ast::Expr& column);
+  Level requested_level(const ast::Expr& type, const ast::Expr* scheme);
+  Exprs constants(const ast::Expr& list);
+
+  // bind_mr.cpp
+  NodePtr table_function(const ast::Expr& call);
+  NodePtr map_reduce(const ast::Expr& call);
+  Applied apply_function(const ast::Expr& use, bool takes_tables);
+  NodePtr inline_function(const Applied& applied, std::span<const NamedRowsPtr> tables,
+                          std::string_view role, const Alignment* mapped = nullptr);
+  NodePtr fold(const Map& map, const NodePtr& mapped, const Applied& reduce);
+
+  SessionState& session_;
+  Cancellation cancellation_;
+  Context context_;
+  size_t depth_ = 0;
+  size_t queries_ = 0;
+  size_t named_count_ = 0;
+  ColumnId next_column_ = 0;
+};
+
+/// The argument given for each of `parameters`, by position or by name, or null. The first
+/// `required` must be there.
+std::vector<const ast::Expr*> match_arguments(const ast::Expr& call, std::string_view function,
+                                              const std::vector<std::string>& parameters,
+                                              size_t required);
+
+/// Gives the first columns new names.
+void rename(Columns& columns, std::span<const ast::Name> aliases);
+
+/// What users see as one level of the key of the group.
+ExprPtr visible_key(const Alignment& alignment, uint32_t level);
+
+}  // namespace weft::plan

@@ -1,0 +1,206 @@
+#include "dataflow/plan/definitions.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "codecs/errors.hpp"
+#include "codecs/limits.hpp"
+#include "codecs/names.hpp"
+#include "dataflow/plan/scheme_binding.hpp"
+#include "dataflow/plan/stager.hpp"
+#include "dataflow/plan/system_tables.hpp"
+
+namespace weft::plan {
+namespace {
+
+using Kind = ast::Expr::Kind;
+
+Level bind_level(const ast::Expr& written, Binder& binder) {
+  const std::string kind = fold_case(written.text);
+  Exprs values;
+  std::vector<int32_t> entries;
+  for (int32_t entry = 0; const ast::Expr& arg : written.args) {
+    for (const ast::Expr& item :
+         kind == "list" && arg.kind == Kind::list ? std::span(arg.args) : std::span(&arg, 1)) {
+      values.push_back(binder.scalar(item, "a value of a scheme"));
+      entries.push_back(entry);
+    }
+    ++entry;
+  }
+  if (kind == "hash" && values.size() != 1)
+    throw Error(ErrorKind::usage, "HASH takes one count of buckets, as in HASH(16)");
+  if (kind == "hash") return hash_level(values[0]->value);
+  if (kind == "value" && values.empty()) return {};
+  if (kind != "value" && kind != "range" && kind != "list") {
+    throw error(ErrorKind::usage, "unknown kind of partitioning {}", written.text)
+        .with_remedy(suggest(kind, std::vector<std::string>{"VALUE", "RANGE", "LIST", "HASH"}));
+  }
+  Level level =
+      kind == "list"
+          ? listed_level(Level::Kind::list, values, std::move(entries))
+          : listed_level(kind == "range" ? Level::Kind::range : Level::Kind::value, values);
+  // Text may yet stand for numbers, which order differently, so it can only fail here as both.
+  try {
+    level_for_keys(level, level.values.type);
+  } catch (const Error&) {
+    if (!level.values.type.is(Family::text) || !number_literal(level.values.text(0))) throw;
+  }
+  return level;
+}
+
+/// Converts the database's scheme for the table's keys, which must be like those of its other
+/// tables.
+void bind_partitioning(Table& table, const Database& database, const ast::CreateTable& statement,
+                       const Catalog& catalog) {
+  const std::vector<ast::Name>& keys = statement.partitioned_by;
+  table.partitioned_by = column_positions(table, keys);
+  if (keys.empty() || database.name == default_database) return table.partitioned_by.clear();
+  if (keys.size() != database.scheme.size()) {
+    throw mistake(keys[0].at, "the scheme of database {} has {}, but PARTITIONED BY names {}",
+                  database.name, counted(database.scheme.size(), "level"),
+                  counted(keys.size(), "column"));
+  }
+  const std::vector<Table> others = catalog.tables(database.name);
+  for (size_t level = 0; level < keys.size(); ++level) {
+    const Type type = table.columns[table.partitioned_by[level]].type;
+    table.scheme.push_back(
+        located(keys[level].at, [&] { return level_for_keys(database.scheme[level], type); }));
+    for (const Table& other : others) {
+      const Type theirs =
+          other.scheme.empty() ? type : other.columns[other.partitioned_by[level]].type;
+      if (theirs.family() == type.family()) continue;
+      throw mistake(keys[level].at, "the partition key {} has the type {}, but that of {} has {}",
+                    keys[level].text, type.name(), other.full_name(), theirs.name())
+          .with_remedy(
+              "the keys of one level must be of one family, such as integers, text or dates");
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<uint32_t> column_positions(const Table& table, std::span<const ast::Name> names) {
+  std::vector<uint32_t> positions;
+  for (const ast::Name& name : names) {
+    const auto position = find_field(table.columns, name.text);
+    if (!position) {
+      throw mistake(name.at, "table {} has no column {}", table.name, name.text)
+          .with_remedy(suggest(name.text, field_names(table.columns)));
+    }
+    if (std::ranges::count(positions, *position) != 0)
+      throw mistake(name.at, "the column {} is named twice", name.text);
+    positions.push_back(*position);
+  }
+  return positions;
+}
+
+void define(const ast::CreateDatabase& statement, SessionState& session, Binder& binder) {
+  if (statement.levels.size() > limits::scheme_levels) {
+    throw mistake(statement.levels.back().at, "a scheme has a limit of three levels");
+  }
+  Database database{statement.name.text};
+  for (const ast::Expr& level : statement.levels)
+    database.scheme.push_back(located(level.at, [&] { return bind_level(level, binder); }));
+  Catalog& catalog = session.data.catalog();
+  const auto transaction = catalog.write();
+  if (catalog.database(database.name) || same_name(database.name, system_database)) {
+    if (statement.if_absent) return;
+    throw mistake(statement.name.at, "the database {} already exists", database.name);
+  }
+  catalog.add_database(database);
+  transaction.commit();
+}
+
+void define(const ast::CreateTable& statement, SessionState& session, Binder& binder) {
+  Catalog& catalog = session.data.catalog();
+  const auto transaction = catalog.write();
+  const Database database = binder.database(statement.name.database);
+  Table table{.database = database.name, .name = statement.name.table.text};
+  if (catalog.table(table.database, table.name)) {
+    if (statement.if_absent) return;
+    throw mistake(statement.name.table.at, "the table {} already exists", table.full_name());
+  }
+  std::unordered_set<std::string> taken;
+  for (const auto& [name, type] : statement.columns) {
+    if (table.columns.size() == limits::columns)
+      throw mistake(name.at, "the table passes the limit of {} columns", limits::columns);
+    if (!taken.insert(fold_case(name.text)).second)
+      throw mistake(name.at, "the column {} is named twice", name.text);
+    table.column_ids.push_back(table.columns.size());
+    table.columns.push_back({name.text, type});
+  }
+  bind_partitioning(table, database, statement, catalog);
+  table.sorted_by = column_positions(table, statement.sorted_by);
+  catalog.add_table(table);
+  transaction.commit();
+}
+
+void define(const ast::CreateFunction& statement, SessionState& session, Binder& binder) {
+  const std::string key = fold_case(statement.name.text);
+  if (std::ranges::count(Binder::table_function_names(), key) != 0 || key == "unionall" ||
+      Binder::is_sources_call({.kind = Kind::call, .text = key})) {
+    throw mistake(statement.name.at, "{} is a built-in function", statement.name.text);
+  }
+  if (session.functions.contains(key) && !statement.replaces) {
+    throw mistake(statement.name.at, "the function {} already exists", statement.name.text)
+        .with_remedy("use CREATE OR REPLACE FUNCTION");
+  }
+  auto function = std::make_shared<ast::CreateFunction>(statement);
+  std::unordered_set<std::string> taken;
+  size_t tables = 0;
+  for (const auto& [name, type, default_value] : statement.parameters) {
+    if (!taken.insert(fold_case(name.text)).second)
+      throw mistake(name.at, "the parameter {} is named twice", name.text);
+    if (!type && ++tables > limits::inputs)
+      throw mistake(name.at, "the function passes the limit of {} inputs", limits::inputs);
+    if (type && default_value) binder.scalar_argument(*default_value, {name.text, *type});
+  }
+  session.functions[key] = std::move(function);
+}
+
+void define(const ast::Drop& statement, SessionState& session, Binder& binder) {
+  const ast::Name& name = statement.name.table;
+  if (statement.kind == ast::Drop::Kind::function) {
+    if (session.functions.erase(fold_case(name.text)) != 0 || statement.if_present) return;
+    throw mistake(name.at, "unknown function {}", name.text);
+  }
+  Catalog& catalog = session.data.catalog();
+  const auto transaction = catalog.write();
+  if (statement.kind == ast::Drop::Kind::table) {
+    if (const auto table = binder.table(statement.name, !statement.if_present))
+      catalog.remove_table(*table);
+    return transaction.commit();
+  }
+  if (statement.if_present && !catalog.database(name.text)) return;
+  const Database database = binder.database(name);
+  if (database.name == default_database)
+    throw mistake(name.at, "the database main cannot be dropped");
+  for (const Table& table : catalog.tables(database.name)) catalog.remove_table(table);
+  catalog.remove_database(database.name);
+  transaction.commit();
+  if (same_name(session.environment.database, database.name))
+    session.environment.database = default_database;
+}
+
+void define(const ast::Use& statement, SessionState& session, Binder& binder) {
+  session.environment.database = binder.database(statement.database).name;
+}
+
+void define(const ast::Let& statement, SessionState& session, Binder& binder) {
+  Variable variable{statement.name.text};
+  if (binder.is_definition(statement.value)) {
+    const auto transaction = session.data.catalog().read();
+    const bool makes_sources = statement.value.kind == Kind::call;
+    if (makes_sources)
+      Stager::query(binder.list_sources(statement.value), false);  // Only to check it.
+    if (statement.value.kind == Kind::query) binder.query(*statement.value.query);
+    variable.definition = statement.value;
+    variable.environment = session.environment;
+  } else {
+    variable.value = binder.scalar(statement.value, "the value of LET");
+  }
+  session.environment.variables[fold_case(statement.name.text)] =
+      std::make_shared<Variable>(std::move(variable));
+}
+
+}  // namespace weft::plan

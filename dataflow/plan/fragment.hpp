@@ -1,0 +1,74 @@
+#pragma once
+
+#include "dataflow/plan/expression_writer.hpp"
+#include "dataflow/plan/node.hpp"
+#include "dataflow/plan/stage.hpp"
+
+namespace weft::plan {
+
+/// How the rows of a fragment are divided among its groups.
+struct Grouping {
+  enum class Kind : uint8_t {
+    single,     ///< One group has them all.
+    stored,     ///< The groups are partitions of stored tables, and nothing has moved.
+    other,      ///< Several groups, whose keys say nothing about their rows.
+    inherited,  ///< Inside a function: whatever groups it is mapped over.
+  };
+
+  Kind kind = Kind::single;
+  /// For `stored`: the scheme, the type of each level's key, and the positions of the columns that
+  /// hold it.
+  Scheme scheme;
+  std::vector<Type> key_types;
+  std::vector<std::vector<uint32_t>> keys;
+  std::vector<GroupKey> listed{{}};
+  std::vector<uint32_t> keyed_by;
+  std::string description;
+};
+
+/// A pipeline under construction, and what is known of its output.
+struct Fragment {
+  struct Order {
+    uint32_t position;
+    bool descending = false;
+    bool nulls_first = false;
+
+    bool operator==(const Order&) const = default;
+  };
+
+  using Fill = std::function<void(wire::Operator::Builder)>;
+
+  std::vector<Message<wire::Operator>> operators;
+  std::vector<StageInput> inputs;
+  std::vector<std::string> steps;
+  Role role = Role::MAPPER;
+  bool serial = false;
+
+  std::vector<Type> types;
+  Positions positions;
+  Grouping grouping;
+  std::vector<Order> order;  ///< Within each group.
+  double rows = 1;           ///< A guess, for all the groups together.
+  bool drops_rows = false;   ///< A partition that holds rows may give none.
+
+  /// Adds an operator, whose output is `columns`. For each, `origins` has the position in the
+  /// present output that it is a copy of, if any, so that what is known of keys and order carries
+  /// over.
+  void add(uint32_t children, const Columns& columns,
+           const std::vector<std::optional<uint32_t>>& origins, const Fill& fill);
+  /// Takes over the operators of another child of the operator that is added next.
+  void absorb(Fragment child);
+  /// Gives new ids to columns that are here, with no operator.
+  void rename(const Columns& from, const Columns& to);
+  /// Computes the values, unless they are all here already.
+  void project(const Columns& columns, const Exprs& values);
+  /// Makes the output just these columns, in this order.
+  void arrange(const Columns& columns);
+
+  std::vector<uint32_t> positions_of(const Columns& columns) const;
+  std::vector<std::optional<uint32_t>> origins_of(const Exprs& values) const;
+  /// Whether `value` is the key of this level of a stored grouping.
+  bool is_key(const Expr& value, size_t level) const;
+};
+
+}  // namespace weft::plan

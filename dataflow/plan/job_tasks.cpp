@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <map>
+
+#include "codecs/errors.hpp"
+#include "codecs/hash.hpp"
+#include "codecs/limits.hpp"
+#include "dataflow/plan/job.hpp"
+
+namespace weft::plan {
+namespace {
+
+/// What starting a group, and opening a source, cost in rows.
+constexpr size_t group_weight = 1'000;
+constexpr size_t source_weight = 200;
+/// Small groups share a task, so that messages cost little; a stage still has enough to spread.
+constexpr size_t wanted_tasks = 64;
+constexpr size_t lightest_task = 100'000;
+constexpr size_t heaviest_task = 1'000'000;
+
+}  // namespace
+
+void Job::divide(uint32_t stage) {
+  const Stage& plan = plan_.stages[stage];
+  StageRun& run = runs_[stage];
+  std::map<GroupKey, Group> groups;
+  for (const GroupKey& key : plan.listed_groups) groups.try_emplace(groups.end(), key);
+  const auto for_each_piece = [&](uint32_t producer, const auto& visit) {
+    const std::vector<Task>& tasks = runs_[producer].tasks;
+    for (uint32_t task = 0; task < tasks.size(); ++task) {
+      for (uint32_t index = 0; const auto piece : tasks[task].report->getPieces())
+        visit(read_strings(piece.getBucket()), piece.getRows(), task, index++);
+    }
+  };
+  std::set<uint32_t> unread(plan.keyed_by.begin(), plan.keyed_by.end());
+  size_t shared_weight = 0;
+  for (uint32_t input = 0; input < plan.inputs.size(); ++input) {
+    const StageInput& from = plan.inputs[input];
+    const auto add = [&](const GroupKey& key, size_t rows, uint32_t task, uint32_t index) {
+      Group* group = from.shared ? nullptr : &groups[key];
+      (group ? group->sources : run.shared).push_back({input, task, index});
+      (group ? group->weight : shared_weight) += rows + source_weight;
+    };
+    if (from.exchange) {
+      for_each_piece(*from.exchange, add);
+      unread.erase(*from.exchange);
+    }
+    for (uint32_t index = 0; index < from.parts.size(); ++index)
+      add(from.parts[index].group, from.parts[index].rows, 0, index);
+  }
+  for (const uint32_t producer : unread) {
+    for_each_piece(producer, [&](const GroupKey& key, size_t, uint32_t, uint32_t) {
+      groups.try_emplace(key);
+    });
+  }
+  if (groups.size() > limits::groups)
+    throw error(ErrorKind::resources, "the job passes the limit of {} groups", limits::groups);
+
+  size_t total = 0;
+  for (auto& [key, group] : groups) {
+    group.key = key;
+    group.weight += group_weight + std::min(shared_weight, lightest_task);
+    total += group.weight;
+    run.groups.push_back(std::move(group));
+  }
+  const size_t wanted = std::clamp(total / wanted_tasks, lightest_task, heaviest_task);
+  for (size_t first = 0, end = 0; first < run.groups.size(); first = end) {
+    size_t weight = run.groups[end++].weight;
+    while (end < run.groups.size() && weight + run.groups[end].weight <= wanted)
+      weight += run.groups[end++].weight;
+    run.pending.insert(run.tasks.size());
+    run.tasks.push_back({first, end});
+  }
+  run.divided = true;
+}
+
+void Job::write_piece(wire::PieceRef::Builder out, uint32_t stage, uint32_t task,
+                      uint32_t index) const {
+  const Task& producer = runs_[stage].tasks[task];
+  const auto piece = producer.report->getPieces()[index];
+  out.setNode(producer.node);
+  out.setStage(stage);
+  out.setTask(task);
+  out.setAttempt(producer.attempt);
+  out.setIndex(index);
+  out.setRows(piece.getRows());
+  out.setBytes(piece.getBytes());
+}
+
+void Job::write_source(wire::Task::Source::Builder out, uint32_t stage, SourceRef source) const {
+  const StageInput& input = plan_.stages[stage].inputs[source.input];
+  out.setInput(source.input);
+  if (input.exchange)
+    return write_piece(out.initPiece(), *input.exchange, source.task, source.index);
+  const StageInput::Part& part = input.parts[source.index];
+  part.segment ? out.setSegment(part.segment->record->getPlace()) : out.setFile(*part.file);
+}
+
+void Job::write_task(wire::Task::Builder out, TaskKey key) const {
+  const StageRun& run = runs_[key.stage];
+  const Task& task = run.tasks[key.task];
+  auto id = out.initId();
+  id.setJob(id_);
+  id.setStage(key.stage);
+  id.setTask(key.task);
+  id.setAttempt(key.attempt);
+
+  uint64_t fingerprint = run.pipeline_hash;
+  bool traceable = true;
+  const auto write_sources = [&](auto list, const std::vector<SourceRef>& sources) {
+    write_list(list, sources, [&](wire::Task::Source::Builder to, SourceRef source) {
+      write_source(to, key.stage, source);
+      traceable = traceable && to.isSegment();
+      if (traceable)
+        fingerprint = hash_word(fingerprint + source.input) + to.getSegment().getChecksum();
+    });
+  };
+  write_sources(out.initShared(run.shared.size()), run.shared);
+  auto groups = out.initGroups(task.end_group - task.first_group);
+  for (size_t index = task.first_group; index < task.end_group; ++index) {
+    const Group& group = run.groups[index];
+    auto to = groups[index - task.first_group];
+    to.setIndex(index);
+    write_data(to.initKey(group.key.size()), group.key);
+    for (const std::string& level : group.key)
+      fingerprint = hash_word(fingerprint) + hash_text(level);
+    write_sources(to.initSources(group.sources.size()), group.sources);
+  }
+  out.setFingerprint(traceable ? fingerprint : 0);
+}
+
+void Job::write_result_pieces(wire::Envelope::Fetch::Builder out, const ResultRun& run) const {
+  auto pieces = out.initPieces(run.count);
+  for (uint32_t i = 0; i < run.count; ++i)
+    write_piece(pieces[i], runs_.size() - 1, run.task, run.first + i);
+}
+
+}  // namespace weft::plan

@@ -1,0 +1,75 @@
+#include "dataflow/plan/node.hpp"
+
+#include <algorithm>
+
+#include "codecs/errors.hpp"
+#include "codecs/limits.hpp"
+
+namespace weft::plan {
+
+Exprs Node::expressions() const {
+  if (const auto* filter = as<Filter>()) return filter->conditions;
+  if (const auto* project = as<Project>()) return project->values;
+  if (const auto* join = as<Join>()) return join->conditions;
+  Exprs all;
+  if (const auto* aggregate = as<Aggregate>()) {
+    all = aggregate->keys;
+    for (const Aggregate::Call& call : aggregate->calls) all.push_back(call.argument);
+  } else if (const auto* sort = as<Sort>()) {
+    for (const Sort::Key& key : sort->keys) all.push_back(key.value);
+  }
+  return all;
+}
+
+void Node::derive() {
+  depth = 1;
+  reads_group =
+      std::ranges::any_of(expressions(), [](const ExprPtr& expr) { return expr->reads_group; });
+  for (const NodePtr& child : children) {
+    depth = std::max(depth, child->depth + 1);
+    reads_group = reads_group || child->reads_group;
+  }
+  if (const auto* read = as<ReadNamed>()) {
+    const NamedRows& rows = *read->rows;
+    depth += rows.plan ? rows.plan->depth : 0;
+    reads_group = rows.kind != NamedRows::Kind::query || rows.plan->reads_group;
+  }
+  if (as<Map>() || as<Fold>()) reads_group = false;
+}
+
+NodePtr make_node(Node::Operation operation, Columns columns, std::vector<NodePtr> children) {
+  auto node =
+      std::make_shared<Node>(Node{std::move(operation), std::move(columns), std::move(children)});
+  node->derive();
+  // A query that only selects and filters is three nodes deep, with the one that reads it.
+  if (node->depth > 3 * limits::nesting + 8) {
+    throw error(ErrorKind::usage, "the plan passes the limit of {} levels of nesting",
+                limits::nesting);
+  }
+  if (node->as<Project>() && node->columns.size() > limits::columns) {
+    throw error(ErrorKind::usage, "a query passes the limit of {} columns", limits::columns);
+  }
+  return node;
+}
+
+NodePtr filtered(NodePtr child, Exprs conditions) {
+  if (conditions.empty()) return child;
+  auto node = std::make_shared<Node>(
+      Node{Filter{std::move(conditions)}, child->columns, {std::move(child)}});
+  node->derive();
+  return node;
+}
+
+Exprs column_refs(const Columns& columns) {
+  Exprs refs;
+  for (const Column& column : columns) refs.push_back(column_ref(column));
+  return refs;
+}
+
+Schema schema_of(const Columns& columns) {
+  Schema schema;
+  for (const Column& column : columns) schema.push_back({column.name, column.type});
+  return schema;
+}
+
+}  // namespace weft::plan

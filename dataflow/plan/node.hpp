@@ -1,0 +1,172 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "codecs/schemas/plan.capnp.h"
+#include "dataflow/plan/expression.hpp"
+#include "dataflow/plan/file_list.hpp"
+#include "dataflow/storage/catalog.hpp"
+
+/// The bound plan: what to compute, but not yet where.
+namespace weft::plan {
+
+struct Node;
+using NodePtr = std::shared_ptr<Node>;
+using Columns = std::vector<Column>;
+
+inline constexpr size_t no_limit = SIZE_MAX;
+
+/// Rows that have a name, and may be read from several places: a WITH query, or a function's table.
+struct NamedRows {
+  enum class Kind : uint8_t {
+    query,
+    group_input,  ///< The part of `plan` that belongs to the group being mapped.
+    fold_left,    ///< These two have no plan.
+    fold_right,
+  };
+
+  Kind kind = Kind::query;
+  NodePtr plan;
+  Columns columns;  ///< Those of `plan`, before any is pruned.
+  /// Greater than that of any named rows which `plan` reads.
+  size_t sequence = 0;
+  size_t readers = 0;
+  Columns read_columns;  ///< After pruning: those that some reader needs.
+};
+
+using NamedRowsPtr = std::shared_ptr<NamedRows>;
+
+/// How the queries of a data source are lined up.
+struct Alignment {
+  struct Input {
+    NamedRowsPtr rows;
+    ExprPtr
+        key;  ///< Over the columns of `rows`; null if the tables' own partitions are the groups.
+    std::string name;
+  };
+
+  std::vector<Input> inputs;
+  Scheme scheme;
+  std::vector<Type> key_types;
+  /// The scheme is the tables' own, so the groups are the partitions that hold rows. Otherwise each
+  /// range, list entry or bucket is a group.
+  bool follows_storage = false;
+  wire::Unmatched unmatched = wire::Unmatched::FAIL;
+  Location at;
+};
+
+struct Scan {
+  std::shared_ptr<const Table> table;
+  Segments segments;
+  std::vector<uint32_t> positions;  ///< In the table, of each column.
+  /// What pruning leaves. A partition may stay though none of its segments can match.
+  std::vector<GroupKey> partitions;
+  std::vector<const Segment*> picked;
+};
+
+struct ReadFiles {
+  std::string pattern;
+  std::shared_ptr<const std::vector<InputFile>> files;
+};
+
+struct Values {
+  Batch rows;
+};
+
+struct Filter {
+  Exprs conditions;
+};
+
+struct Project {
+  Exprs values;
+};
+
+struct Join {
+  bool keeps_unmatched = false;  ///< Of the first child.
+  Exprs conditions;
+};
+
+/// Its columns are the keys, and then the calls.
+struct Aggregate {
+  struct Call {
+    std::string function;
+    ExprPtr argument;
+    bool distinct = false;
+    Location at;
+  };
+
+  Exprs keys;
+  std::vector<Call> calls;
+};
+
+struct Sort {
+  struct Key {
+    ExprPtr value;
+    bool descending = false;
+    bool nulls_first = false;
+  };
+
+  std::vector<Key> keys;
+  size_t limit = no_limit;
+};
+
+struct Limit {
+  size_t offset = 0;
+  size_t count = no_limit;
+};
+
+struct UnionAll {
+  std::vector<Columns> inputs;  ///< For each child, the column that feeds each of ours.
+};
+
+struct ReadNamed {
+  NamedRowsPtr rows;
+  std::vector<uint32_t> positions;
+};
+
+/// Runs its child on each group, and gives the results in source order.
+struct Map {
+  std::shared_ptr<const Alignment> alignment;
+  bool parallel = true;
+};
+
+/// Folds the results of its first child, a `Map`, with its second. All three have like columns.
+struct Fold {};
+
+struct Node {
+  using Operation = std::variant<Scan, ReadFiles, Values, Filter, Project, Join, Aggregate, Sort,
+                                 Limit, UnionAll, ReadNamed, Map, Fold>;
+
+  Operation operation;
+  Columns columns;
+  std::vector<NodePtr> children;
+  size_t depth = 1;
+  /// Its rows differ from one group of the enclosing function to the next.
+  bool reads_group = false;
+
+  template <class Kind>
+  Kind* as() {
+    return std::get_if<Kind>(&operation);
+  }
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&operation);
+  }
+  /// Every expression of the operation.
+  Exprs expressions() const;
+  /// Recomputes `depth` and `reads_group`.
+  void derive();
+};
+
+/// Throws `ErrorKind::usage` past the limits on nesting and columns.
+NodePtr make_node(Node::Operation operation, Columns columns, std::vector<NodePtr> children = {});
+/// `child` itself if there are no conditions.
+NodePtr filtered(NodePtr child, Exprs conditions);
+
+Exprs column_refs(const Columns& columns);
+Schema schema_of(const Columns& columns);
+
+}  // namespace weft::plan

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "dataflow/plan/node.hpp"
+
+namespace weft::plan {
+
+/// Moves conditions towards the scans, and prunes partitions and segments by those that arrive. It
+/// never moves one out of a function into its sources, where it would change which groups there
+/// are. A query that is named but read only once is written in its reader's place.
+NodePtr push_filters(NodePtr root);
+
+/// Drops every column that the root's own do not need.
+void prune_columns(Node& root);
+
+/// Fills in what a scan reads, and returns the conditions that its rows must still be tested for.
+Exprs prune_partitions(Scan& scan, const Columns& columns, const Exprs& conditions);
+
+}  // namespace weft::plan

@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "dataflow/plan/optimiser.hpp"
+
+namespace weft::plan {
+namespace {
+
+using Substitution = std::unordered_map<ColumnId, ExprPtr>;
+
+/// `condition` in terms of other columns, or null if it reads one that has no substitute.
+ExprPtr substituted(const ExprPtr& condition, const Substitution& substitution) {
+  ColumnSet read;
+  collect_columns(*condition, read);
+  if (!std::ranges::all_of(read, [&](ColumnId id) { return substitution.contains(id); }))
+    return nullptr;
+  return rewrite(condition, [&](const ExprPtr& part) {
+    return part->is_column() ? substitution.at(part->index) : nullptr;
+  });
+}
+
+/// For the values that cost nothing to compute again.
+Substitution substitution_of(const Columns& columns, const Exprs& values) {
+  Substitution substitution;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (without_widening(*values[i]).args.empty()) substitution[columns[i].id] = values[i];
+  }
+  return substitution;
+}
+
+Substitution identity_of(const Node& node) {
+  return substitution_of(node.columns, column_refs(node.columns));
+}
+
+/// Whether it is safe to compute on rows that an earlier condition, or a join, would have removed.
+bool cannot_fail(const Expr& given) {
+  const Expr& expr = without_widening(given);
+  static const std::unordered_set<std::string_view> harmless{
+      "case", "coalesce", "date_part", "year",   "month", "day",
+      "hour", "minute",   "second",    "length", "lower", "upper"};
+  const bool is_harmless = expr.is_call("cast")
+                               ? expr.args[0]->type.is_number() && expr.type == types::float64
+                               : expr.type == types::boolean || harmless.contains(expr.name) ||
+                                     (expr.type.is(Family::floating) && expr.name.size() == 1);
+  return expr.args.empty() ||
+         (is_harmless &&
+          std::ranges::all_of(expr.args, [](const ExprPtr& arg) { return cannot_fail(*arg); }));
+}
+
+/// Removes from `conditions` those that can move below an operator, and returns them as they read
+/// there.
+Exprs extract(Exprs& conditions, const Substitution& substitution, bool only_safe = false) {
+  Exprs moved;
+  Exprs kept;
+  for (ExprPtr& condition : conditions) {
+    const bool may_move = (kept.empty() && !only_safe) || cannot_fail(*condition);
+    ExprPtr below = may_move ? substituted(condition, substitution) : nullptr;
+    (below ? moved : kept).push_back(below ? std::move(below) : std::move(condition));
+  }
+  conditions = std::move(kept);
+  return moved;
+}
+
+void append(Exprs& to, const Exprs& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+class Pusher {
+ public:
+  NodePtr push(NodePtr node, Exprs conditions) {
+    std::erase_if(conditions, [](const ExprPtr& test) {
+      return test->is_constant() && !test->value.is_null() && test->value.integer() != 0;
+    });
+    if (auto* filter = node->as<Filter>()) {
+      append(filter->conditions, conditions);
+      return push(node->children[0], std::move(filter->conditions));
+    }
+    if (const auto* read = node->as<ReadNamed>();
+        read && read->rows->kind == NamedRows::Kind::query && read->rows->readers == 1) {
+      const NamedRowsPtr rows = read->rows;
+      node->operation = Project{column_refs(rows->columns)};
+      node->children = {rows->plan};
+    }
+    std::vector<Exprs> below = distribute(*node, conditions);
+    below.resize(node->children.size());
+    for (size_t i = 0; i < below.size(); ++i)
+      node->children[i] = push(node->children[i], std::move(below[i]));
+    node->derive();
+    return filtered(std::move(node), std::move(conditions));
+  }
+
+ private:
+  /// The conditions for each child. Those left in `conditions` stay above the node.
+  std::vector<Exprs> distribute(Node& node, Exprs& conditions) {
+    if (auto* scan = node.as<Scan>())
+      conditions = prune_partitions(*scan, node.columns, conditions);
+    if (const auto* read = node.as<ReadNamed>()) visit(*read->rows);
+    if (const auto* map = node.as<Map>()) {
+      for (const Alignment::Input& input : map->alignment->inputs) visit(*input.rows);
+    }
+    if (const auto* limit = node.as<Limit>())
+      limit_sort(*node.children[0], limit->offset + limit->count);
+    if (const auto* project = node.as<Project>())
+      return {extract(conditions, substitution_of(node.columns, project->values))};
+    if (const auto* sort = node.as<Sort>(); sort && sort->limit == no_limit)
+      return {std::exchange(conditions, {})};
+    if (const auto* aggregate = node.as<Aggregate>(); aggregate && !aggregate->keys.empty()) {
+      return {extract(conditions, substitution_of(node.columns, aggregate->keys))};
+    }
+    if (auto* join = node.as<Join>()) return distribute(*join, node, conditions);
+    std::vector<Exprs> below;
+    if (const auto* all = node.as<UnionAll>()) {
+      for (const Columns& input : all->inputs) {
+        Exprs copy = conditions;
+        below.push_back(extract(copy, substitution_of(node.columns, column_refs(input))));
+      }
+      conditions.clear();
+    }
+    return below;
+  }
+
+  static std::vector<Exprs> distribute(Join& join, const Node& node, Exprs& conditions) {
+    const Substitution left = identity_of(*node.children[0]);
+    const Substitution right = identity_of(*node.children[1]);
+    if (join.keeps_unmatched)
+      return {extract(conditions, left), extract(join.conditions, right, true)};
+    append(join.conditions, std::exchange(conditions, {}));
+    Exprs for_left = extract(join.conditions, left, true);
+    return {std::move(for_left), extract(join.conditions, right, true)};
+  }
+
+  static void limit_sort(Node& node, size_t rows) {
+    if (auto* sort = node.as<Sort>()) sort->limit = rows;
+    if (node.as<Project>()) limit_sort(*node.children[0], rows);
+  }
+
+  void visit(NamedRows& rows) {
+    if (rows.plan && visited_.insert(&rows).second) rows.plan = push(rows.plan, {});
+  }
+
+  std::unordered_set<const NamedRows*> visited_;
+};
+
+}  // namespace
+
+NodePtr push_filters(NodePtr root) { return Pusher().push(std::move(root), {}); }
+
+}  // namespace weft::plan

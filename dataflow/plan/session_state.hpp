@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "dataflow/plan/expression.hpp"
+#include "dataflow/sql/syntax.hpp"
+#include "dataflow/storage/data_folder.hpp"
+
+namespace weft::plan {
+
+struct Variable;
+
+/// What names mean at one point of a session. The maps are keyed by folded name.
+struct Environment {
+  std::string database{default_database};
+  std::map<std::string, std::shared_ptr<const Variable>> variables;
+  std::map<std::string, std::string> parameters;
+};
+
+/// What LET names. A value is computed at once. Sources, queries and lists are kept as written,
+/// with the names as they then stood, and are planned again at each use.
+struct Variable {
+  std::string name;
+  ExprPtr value;
+  ast::Expr definition;
+  Environment environment;
+};
+
+/// All that outlasts a statement. One statement uses it at a time.
+struct SessionState {
+  SessionState(const std::filesystem::path& data_folder, bool durable)
+      : data(data_folder, durable) {}
+
+  DataFolder data;
+  Environment environment;
+  std::map<std::string, std::shared_ptr<const ast::CreateFunction>> functions;
+};
+
+}  // namespace weft::plan

@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "dataflow/plan/stager.hpp"
+
+namespace weft::plan {
+namespace {
+
+/// A build side of more rows is shuffled, not sent whole to every mapper.
+constexpr double most_broadcast_rows = 500'000;
+/// Below this the sides stay as written, and with them the order of the rows.
+constexpr double least_swapped_rows = 10'000;
+
+struct Side {
+  const Node* node;
+  Fragment rows;
+  Exprs keys;
+
+  bool computes(const Expr& value) const {
+    ColumnSet read;
+    collect_columns(value, read);
+    const auto is_ours = [&](const Column& column) { return read.contains(column.id); };
+    return !read.empty() && std::ranges::count_if(node->columns, is_ours) == std::ssize(read);
+  }
+};
+
+/// Moves the equalities between the two sides into their keys, and returns the other conditions.
+Exprs take_keys(const Exprs& conditions, Side& left, Side& right) {
+  Exprs residual;
+  for (const ExprPtr& condition : conditions) {
+    const auto pairs = [&](size_t first) {
+      return condition->is_call("=") && left.computes(*condition->args[first]) &&
+             right.computes(*condition->args[1 - first]);
+    };
+    const size_t first = pairs(0) ? 0 : 1;
+    if (pairs(first)) {
+      left.keys.push_back(condition->args[first]);
+      right.keys.push_back(condition->args[1 - first]);
+    } else {
+      residual.push_back(condition);
+    }
+  }
+  return residual;
+}
+
+/// Whether rows that match are in equal partitions, given that the two share a scheme.
+bool keys_cover_scheme(const Side& left, const Side& right) {
+  for (size_t level = 0; level < left.rows.grouping.scheme.size(); ++level) {
+    bool covered = false;
+    for (size_t k = 0; k < left.keys.size(); ++k) {
+      covered = covered || (left.rows.is_key(*left.keys[k], level) &&
+                            right.rows.is_key(*right.keys[k], level));
+    }
+    if (!covered) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Fragment Stager::lower(const Node& node, const Join& join, Setting setting) {
+  const auto side = [&](const NodePtr& child) { return Side{child.get(), lower(*child, setting)}; };
+  Side probe = side(node.children[0]);
+  Side build = side(node.children[1]);
+  const Exprs residual = take_keys(join.conditions, probe, build);
+  const bool aligned =
+      share_scheme(probe.rows.grouping, build.rows.grouping) && keys_cover_scheme(probe, build);
+  const bool swaps = setting.by_partition && !aligned
+                         ? probe.rows.grouping.scheme.empty() &&
+                               build.rows.grouping.kind == Grouping::Kind::stored &&
+                               (!build.rows.grouping.scheme.empty() ||
+                                probe.rows.grouping.kind != Grouping::Kind::stored)
+                         : build.rows.rows > std::max(least_swapped_rows, 1.5 * probe.rows.rows);
+  if (swaps && !join.keeps_unmatched) std::swap(probe, build);
+
+  const double rows = build.keys.empty() ? probe.rows.rows * build.rows.rows
+                                         : std::max(probe.rows.rows, build.rows.rows);
+  bool shared_build = setting.function_tables && !build.node->reads_group;
+  if (aligned) {
+    add_groups(probe.rows.grouping, build.rows.grouping);
+  } else if (is_local(probe.rows)) {
+    if (!is_local(build.rows)) build.rows = gather(std::move(build.rows), build.node->columns);
+  } else if (setting.by_partition || build.keys.empty() || build.rows.rows <= most_broadcast_rows) {
+    // The side that is seen whole need not run a partition at a time.
+    build.rows = broadcast(setting.by_partition ? lower(*build.node, {}) : std::move(build.rows),
+                           build.node->columns);
+    shared_build = true;
+  } else {
+    for (Side* moved : {&probe, &build})
+      moved->rows =
+          shuffle_by_hash(std::move(moved->rows), moved->node->columns, moved->keys, rows, "join");
+  }
+
+  Fragment result = std::move(probe.rows);
+  const Positions probe_positions = result.positions;
+  const Positions build_positions = build.rows.positions;
+  for (const auto& [id, position] : build_positions)
+    result.positions[id] = result.types.size() + position;
+  for (size_t level = 0; aligned && !join.keeps_unmatched && level < result.grouping.keys.size();
+       ++level) {
+    for (const uint32_t key : build.rows.grouping.keys[level])
+      result.grouping.keys[level].push_back(result.types.size() + key);
+  }
+  note(result, [&] {
+    return fmt::format("{} join{}{}{}, with a table built from",
+                       join.keeps_unmatched      ? "left"
+                       : join.conditions.empty() ? "cross"
+                                                 : "inner",
+                       join.conditions.empty() ? "" : " on ", describe(join.conditions),
+                       aligned ? " within each partition" : "");
+  });
+  result.absorb(std::move(build.rows));
+  result.add(2, node.columns, result.origins_of(column_refs(node.columns)),
+             [&](wire::Operator::Builder op) {
+               auto out = op.initJoin();
+               out.setKeepsUnmatched(join.keeps_unmatched);
+               write_expressions(out.initProbeKeys(), probe.keys, probe_positions);
+               write_expressions(out.initBuildKeys(), build.keys, build_positions);
+               write_expressions(out.initResidual(),
+                                 residual.empty() ? Exprs{} : Exprs{conjunction(residual)},
+                                 result.positions);
+               out.setKeep(as_list(result.positions_of(node.columns)));
+               out.setSharedBuild(shared_build);
+             });
+  result.rows = rows;
+  result.drops_rows = result.drops_rows || !join.keeps_unmatched || aligned;
+  return result;
+}
+
+}  // namespace weft::plan

@@ -1,0 +1,247 @@
+#include <algorithm>
+
+#include "codecs/errors.hpp"
+#include "codecs/wire_types.hpp"
+#include "dataflow/function/aggregates.hpp"
+#include "dataflow/plan/stager.hpp"
+
+namespace weft::plan {
+namespace {
+
+constexpr double guessed_share_passing = 0.4;
+constexpr double guessed_groups_per_row = 0.1;
+/// Partial aggregates of more rows than this are merged by several reducers.
+constexpr double most_rows_for_one_reducer = 1'000'000;
+/// State columns take their ids from here up, where the binder's never reach.
+constexpr ColumnId first_state_id = ColumnId{1} << 31;
+
+/// The output as it lies, under ids that only this function's callers use.
+Columns all_columns(const Fragment& fragment) {
+  Columns columns;
+  for (const Type type : fragment.types)
+    columns.push_back({first_state_id + static_cast<ColumnId>(columns.size()), type});
+  return columns;
+}
+
+/// Adds an operator that passes every column on.
+void add_passing(Fragment& fragment, const Fragment::Fill& fill) {
+  const Positions positions = fragment.positions;
+  std::vector<std::optional<uint32_t>> origins;
+  for (uint32_t i = 0; i < fragment.types.size(); ++i) origins.emplace_back(i);
+  fragment.add(1, all_columns(fragment), origins, fill);
+  fragment.positions = positions;
+}
+
+}  // namespace
+
+bool Stager::is_local(const Fragment& fragment) {
+  return fragment.grouping.kind == Grouping::Kind::single ||
+         fragment.grouping.kind == Grouping::Kind::inherited;
+}
+
+void Stager::forbid_by_partition(Setting setting, std::string_view what) {
+  if (!setting.by_partition) return;
+  throw mistake(setting.by_partition->at,
+                "the query cannot run one partition at a time, because of its {}", what)
+      .with_remedy(
+          "move that into the map or the final function, or give a column to repartition by");
+}
+
+bool Stager::share_scheme(const Grouping& left, const Grouping& right) {
+  return left.kind == Grouping::Kind::stored && right.kind == Grouping::Kind::stored &&
+         same_scheme(left.scheme, right.scheme) &&
+         std::ranges::equal(left.key_types, right.key_types, {}, &Type::family, &Type::family);
+}
+
+void Stager::add_groups(Grouping& to, const Grouping& from) {
+  std::vector<GroupKey> both;
+  std::ranges::set_union(to.listed, from.listed, std::back_inserter(both));
+  to.listed = std::move(both);
+}
+
+Fragment Stager::lower(const Node& node, const Filter& filter, Setting setting) {
+  Fragment result = lower(*node.children[0], setting);
+  const ExprPtr condition = conjunction(filter.conditions);
+  result.add(1, node.columns, result.origins_of(column_refs(node.columns)),
+             [&](wire::Operator::Builder out) {
+               write_expressions(out.initFilter().initCondition(), {condition}, result.positions);
+               out.getFilter().setKeep(as_list(result.positions_of(node.columns)));
+             });
+  result.rows *= guessed_share_passing;
+  result.drops_rows = true;
+  note(result, [&] { return "filter " + describe(*condition); });
+  return result;
+}
+
+Fragment Stager::lower(const Node& node, const Project& project, Setting setting) {
+  Fragment result = lower(*node.children[0], setting);
+  result.project(node.columns, project.values);
+  if (!std::ranges::all_of(project.values, &Expr::is_column))
+    note(result, [&] { return "compute " + describe(project.values); });
+  return result;
+}
+
+void Stager::add_aggregate(Fragment& fragment, const Aggregate& aggregate, const Exprs& inputs,
+                           const Columns& columns, bool reads_states, bool writes_states) const {
+  const Exprs keys(inputs.begin(), inputs.begin() + std::ssize(aggregate.keys));
+  fragment.add(1, columns, fragment.origins_of(keys), [&](wire::Operator::Builder node) {
+    auto out = node.initAggregate();
+    out.setReadsStates(reads_states);
+    out.setWritesStates(writes_states);
+    out.setKeyCount(keys.size());
+    write_expressions(out.initInputs(), inputs, fragment.positions);
+    write_list(out.initCalls(aggregate.calls.size()), aggregate.calls,
+               [](wire::Operator::Aggregate::Call::Builder to, const Aggregate::Call& call) {
+                 to.setFunction(as_text(call.function));
+                 write_type(to.initArgument(), call.argument->type);
+                 to.setDistinct(call.distinct);
+                 write_location(to.initLocation(), call.at);
+               });
+  });
+  if (!reads_states) fragment.rows = keys.empty() ? 1 : fragment.rows * guessed_groups_per_row;
+  note(fragment, [&] {
+    std::string text = reads_states    ? "merge aggregates"
+                       : writes_states ? "aggregate in part"
+                                       : "aggregate";
+    for (const Aggregate::Call& call : aggregate.calls)
+      text += fmt::format(" {}({})", call.function,
+                          call.argument->is_constant() && call.function == "count"
+                              ? "*"
+                              : describe(*call.argument));
+    return keys.empty() ? text : text + " by " + describe(aggregate.keys);
+  });
+}
+
+Fragment Stager::lower(const Node& node, const Aggregate& aggregate, Setting setting) {
+  const Node& child = *node.children[0];
+  Fragment result = lower(child, setting);
+  bool in_place = result.grouping.kind == Grouping::Kind::stored;
+  for (size_t level = 0; in_place && level < result.grouping.scheme.size(); ++level) {
+    in_place = std::ranges::any_of(aggregate.keys,
+                                   [&](const ExprPtr& key) { return result.is_key(*key, level); });
+  }
+  in_place = in_place || is_local(result);
+  if (!in_place) forbid_by_partition(setting, "aggregate over several partitions");
+  const bool divides = !aggregate.keys.empty() && result.rows > most_rows_for_one_reducer;
+  const double rows = result.rows;
+  const auto brought_together = [&](const Columns& columns, const Exprs& keys) {
+    return divides ? shuffle_by_hash(std::move(result), columns, keys, rows, "GROUP BY")
+                   : gather(std::move(result), columns);
+  };
+
+  // The states of a DISTINCT aggregate cannot be merged, so its rows themselves must meet.
+  if (in_place || std::ranges::any_of(aggregate.calls, &Aggregate::Call::distinct)) {
+    if (!in_place) result = brought_together(child.columns, aggregate.keys);
+    add_aggregate(result, aggregate, node.expressions(), node.columns, false, false);
+    return result;
+  }
+  Columns partial(node.columns.begin(), node.columns.begin() + std::ssize(aggregate.keys));
+  const Exprs keys = column_refs(partial);
+  for (const Aggregate::Call& call : aggregate.calls) {
+    for (const Type type : make_aggregator(call.function, call.argument->type)->state_types()) {
+      partial.push_back({first_state_id + static_cast<ColumnId>(partial.size()), type});
+    }
+  }
+  add_aggregate(result, aggregate, node.expressions(), partial, false, true);
+  result = brought_together(partial, keys);
+  add_aggregate(result, aggregate, column_refs(partial), node.columns, true, false);
+  return result;
+}
+
+void Stager::add_sort(Fragment& fragment, const Sort& sort) const {
+  Exprs keys;
+  for (const Sort::Key& key : sort.keys) keys.push_back(key.value);
+  std::vector<Fragment::Order> order;
+  for (const auto position : fragment.origins_of(keys)) {
+    if (!position) break;
+    order.push_back(
+        {*position, sort.keys[order.size()].descending, sort.keys[order.size()].nulls_first});
+  }
+  if (order.size() == keys.size() &&
+      std::ranges::mismatch(order, fragment.order).in1 == order.end()) {
+    if (sort.limit != no_limit) add_limit(fragment, {0, sort.limit});
+    return note(fragment, [&] { return "already in order of " + describe(keys); });
+  }
+  add_passing(fragment, [&](wire::Operator::Builder node) {
+    auto out = node.initSort();
+    write_expressions(out.initKeys(), keys, fragment.positions);
+    write_list(out.initOrders(keys.size()), sort.keys,
+               [](wire::SortOrder::Builder to, const Sort::Key& key) {
+                 to.setDescending(key.descending);
+                 to.setNullsFirst(key.nulls_first);
+               });
+    out.setLimit(sort.limit);
+  });
+  fragment.order = std::move(order);
+  note(fragment, [&] {
+    return "sort by " + describe(keys) +
+           (sort.limit == no_limit ? "" : fmt::format(", keeping {}", sort.limit));
+  });
+}
+
+Fragment Stager::lower(const Node& node, const Sort& sort, Setting setting) {
+  const Node& child = *node.children[0];
+  Fragment result = lower(child, setting);
+  if (!is_local(result) && !setting.by_partition) {
+    if (sort.limit != no_limit) add_sort(result, sort);
+    result = gather(std::move(result), child.columns);
+  }
+  add_sort(result, sort);
+  return result;
+}
+
+void Stager::add_limit(Fragment& fragment, Limit limit) const {
+  add_passing(fragment, [&](wire::Operator::Builder out) {
+    out.initLimit().setOffset(limit.offset);
+    out.getLimit().setCount(limit.count);
+  });
+  fragment.drops_rows = true;
+  note(fragment, [&] {
+    return fmt::format("limit {}{}", limit.count,
+                       limit.offset == 0 ? "" : fmt::format(" after {}", limit.offset));
+  });
+}
+
+Fragment Stager::lower(const Node& node, const Limit& limit, Setting setting) {
+  Fragment result = lower(*node.children[0], setting);
+  if (!is_local(result) &&
+      (result.grouping.kind != Grouping::Kind::stored || !result.grouping.scheme.empty())) {
+    forbid_by_partition(setting, "LIMIT");
+    add_limit(result, {0, limit.offset + limit.count});
+    result = gather(std::move(result), node.columns, limit.offset + limit.count);
+  }
+  add_limit(result, limit);
+  result.rows = std::min(result.rows, static_cast<double>(limit.count));
+  return result;
+}
+
+Fragment Stager::lower(const Node& node, const UnionAll& all, Setting setting) {
+  Fragment result;
+  for (size_t i = 0; i < node.children.size(); ++i) {
+    Fragment part = lower(*node.children[i], setting);
+    if (!setting.by_partition && !is_local(part)) part = gather(std::move(part), all.inputs[i]);
+    part.arrange(all.inputs[i]);
+    if (i == 0) {
+      result = std::move(part);
+      continue;
+    }
+    if (setting.by_partition && !share_scheme(result.grouping, part.grouping))
+      forbid_by_partition(setting, "UNION of tables with different schemes");
+    for (size_t level = 0; level < result.grouping.keys.size(); ++level) {
+      std::erase_if(result.grouping.keys[level], [&](uint32_t key) {
+        return std::ranges::count(part.grouping.keys[level], key) == 0;
+      });
+    }
+    add_groups(result.grouping, part.grouping);
+    result.rows += part.rows;
+    result.drops_rows = result.drops_rows || part.drops_rows;
+    note(result, [] { return "followed by"; });
+    result.absorb(std::move(part));
+  }
+  result.order.clear();
+  result.add(node.children.size(), node.columns, result.origins_of(column_refs(all.inputs[0])),
+             [](wire::Operator::Builder out) { out.setUnionAll(); });
+  return result;
+}
+
+}  // namespace weft::plan

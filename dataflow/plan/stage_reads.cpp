@@ -1,0 +1,179 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "codecs/batch_bytes.hpp"
+#include "codecs/errors.hpp"
+#include "codecs/names.hpp"
+#include "dataflow/plan/stager.hpp"
+
+namespace weft::plan {
+namespace {
+
+/// Row groups of a Parquet file are read together until they reach this.
+constexpr size_t slice_rows = 500'000;
+constexpr size_t guessed_csv_row_bytes = 40;
+
+std::string names_of(const Columns& columns) {
+  return columns.empty() ? "no column" : describe(column_refs(columns));
+}
+
+/// Makes each part a group of its own, if there are several.
+void divide(Fragment& fragment, std::string_view noun) {
+  std::vector<StageInput::Part>& parts = fragment.inputs[0].parts;
+  if (parts.size() < 2) return;
+  for (uint32_t i = 0; i < parts.size(); ++i) parts[i].group = {bucket_key(i)};
+  fragment.grouping = {.kind = Grouping::Kind::other,
+                       .listed = {},
+                       .description = fmt::format("one for each {}", noun)};
+}
+
+Message<wire::FileSlice> slice_of(const InputFile& file, const Columns& columns,
+                                  uint32_t first_row_group, uint32_t row_groups) {
+  return Message<wire::FileSlice>::build([&](wire::FileSlice::Builder out) {
+    out.setPath(as_text(std::filesystem::absolute(file.path)));
+    write_list(out.initColumns(columns.size()), columns,
+               [&](wire::FileSlice::Column::Builder to, const Column& column) {
+                 if (const auto position = file.position_of(column.name))
+                   return to.setPosition(*position);
+                 if (const auto& value = file.key(column.name)->value)
+                   to.setFolderKey(as_text(*value));
+               });
+    if (!file.csv) {
+      out.initParquet().setFirstRowGroup(first_row_group);
+      out.getParquet().setRowGroupCount(row_groups);
+      return;
+    }
+    auto csv = out.initCsv();
+    csv.setDelimiter(file.csv->delimiter);
+    csv.setSkippedLines(file.csv->skipped_lines);
+    csv.setColumnCount(file.columns.size());
+    csv.setNullText(as_text(file.csv->null_text));
+  });
+}
+
+/// Whether reading the rows again costs no more than reading a copy of them would.
+bool is_plain_read(const Node& node) {
+  return node.as<Scan>() || node.as<Values>() ||
+         ((node.as<Project>() || node.as<Filter>()) && is_plain_read(*node.children[0]));
+}
+
+}  // namespace
+
+Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
+  const Table& table = *scan.table;
+  plan_.pinned.push_back(scan.segments);
+  Fragment result{.inputs = {{}}, .rows = 0};
+  result.add(0, node.columns, {}, [&](wire::Operator::Builder out) {
+    std::vector<uint32_t> ids;
+    for (const uint32_t position : scan.positions) ids.push_back(table.column_ids[position]);
+    out.initScan().setColumns(as_list(ids));
+    out.getScan().setTable(as_text(table.full_name()));
+  });
+  for (const Segment* segment : scan.picked) {
+    result.inputs[0].parts.push_back({segment->partition, segment->rows(), segment});
+    result.rows += static_cast<double>(segment->rows());
+  }
+  note(result, [&] {
+    return fmt::format("scan {}: {}, {} of {}; reads {}", table.full_name(),
+                       counted(scan.partitions.size(), "partition"), scan.picked.size(),
+                       counted(scan.segments->size(), "segment"), names_of(node.columns));
+  });
+
+  const auto position_of = [&](uint32_t column) {
+    return static_cast<uint32_t>(std::ranges::find(scan.positions, column) -
+                                 scan.positions.begin());
+  };
+  if (table.scheme.empty() && !setting.by_partition) {
+    divide(result, "segment");
+  } else {
+    result.grouping = {.kind = Grouping::Kind::stored,
+                       .scheme = table.scheme,
+                       .listed = scan.partitions,
+                       .description = table.scheme.empty()
+                                          ? "the table as one piece"
+                                          : "the stored partitions " + describe(table.scheme)};
+    for (const uint32_t key : table.partitioned_by) {
+      result.grouping.key_types.push_back(table.columns[key].type);
+      result.grouping.keys.emplace_back(position_of(key) < scan.positions.size(), position_of(key));
+    }
+  }
+  // Each segment is sorted, so a group is if it has just one.
+  const auto& parts = result.inputs[0].parts;
+  if (std::ranges::adjacent_find(parts, {}, &StageInput::Part::group) != parts.end()) return result;
+  for (const uint32_t key : table.sorted_by) {
+    if (position_of(key) == scan.positions.size()) break;
+    result.order.push_back({position_of(key)});
+  }
+  return result;
+}
+
+Fragment Stager::lower(const Node& node, const ReadFiles& read, Setting /*setting*/) {
+  Fragment result{.inputs = {{}}, .rows = 0};
+  result.add(0, node.columns, {}, [&](wire::Operator::Builder out) {
+    auto names = out.initReadFiles(node.columns.size());
+    for (size_t i = 0; i < node.columns.size(); ++i) names.set(i, as_text(node.columns[i].name));
+  });
+  const auto add_part = [&](size_t rows, Message<wire::FileSlice> slice) {
+    result.inputs[0].parts.push_back({.rows = rows, .file = std::move(slice)});
+    result.rows += static_cast<double>(rows);
+  };
+  for (const InputFile& file : *read.files) {
+    if (file.csv)
+      add_part(std::filesystem::file_size(file.path) / guessed_csv_row_bytes,
+               slice_of(file, node.columns, 0, 0));
+    for (uint32_t first = 0, end = 0; first < file.row_group_rows.size(); first = end) {
+      size_t rows = 0;
+      while (end < file.row_group_rows.size() && rows < slice_rows)
+        rows += file.row_group_rows[end++];
+      add_part(rows, slice_of(file, node.columns, first, end - first));
+    }
+  }
+  divide(result, "part of a file");
+  note(result, [&] {
+    return fmt::format("read {}: {}; reads {}", read.pattern, counted(read.files->size(), "file"),
+                       names_of(node.columns));
+  });
+  return result;
+}
+
+Fragment Stager::lower(const Node& node, const Values& values, Setting /*setting*/) {
+  Fragment result{.rows = static_cast<double>(values.rows.rows)};
+  result.add(0, node.columns, {}, [&](wire::Operator::Builder out) {
+    out.setValues(as_data(encode_batch(values.rows)));
+  });
+  note(result, [&] { return "values: " + counted(values.rows.rows, "row"); });
+  return result;
+}
+
+Fragment Stager::lower(const Node& node, const ReadNamed& read, Setting setting) {
+  const NamedRows& rows = *read.rows;
+  Columns wanted;
+  for (const uint32_t position : read.positions) wanted.push_back(rows.columns[position]);
+  Fragment result;
+  if (rows.kind == NamedRows::Kind::group_input) {
+    result = setting.function_tables->at(&rows);
+  } else if (rows.kind != NamedRows::Kind::query) {
+    const bool right = rows.kind == NamedRows::Kind::fold_right;
+    result.add(0, wanted, {}, [&](wire::Operator::Builder out) {
+      out.initFoldSide().setRight(right);
+      out.getFoldSide().setColumns(as_list(read.positions));
+    });
+    result.grouping.kind = Grouping::Kind::inherited;
+    note(result, [&] { return right ? "the next map's result" : "the result so far"; });
+  } else if (node.reads_group || setting.by_partition || is_plain_read(*rows.plan)) {
+    result = lower(*rows.plan, setting);
+  } else {
+    if (!computed_.contains(&rows)) {
+      Fragment once = lower(*rows.plan, {});
+      const double count = once.rows;
+      note(once, [] { return "keep, because it is read more than once"; });
+      computed_[&rows] = {seal_in_order(std::move(once), rows.plan->columns), count};
+    }
+    const auto [stage, count] = computed_[&rows];
+    result = receive(stage, rows.plan->columns, count, wanted);
+  }
+  result.rename(wanted, node.columns);
+  return result;
+}
+
+}  // namespace weft::plan

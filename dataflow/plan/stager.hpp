@@ -1,0 +1,94 @@
+#pragma once
+
+#include <map>
+
+#include "dataflow/plan/fragment.hpp"
+
+namespace weft::plan {
+
+/// Cuts a bound plan into stages. Rows move between groups only where what is known of their
+/// partitioning falls short, and are sorted only where what is known of their order does.
+class Stager {
+ public:
+  /// Optimises `root`. The steps of the stages are described only if it `explains`.
+  static Plan query(NodePtr root, bool explains);
+  /// `root` has the table's columns. `folder` is where the segment files go.
+  static Plan write(NodePtr root, const Table& table, const std::string& folder, const Location& at,
+                    bool explains);
+
+ private:
+  /// Where the node being lowered stands.
+  struct Setting {
+    /// Inside a function: its tables, lined up.
+    const std::map<const NamedRows*, Fragment>* function_tables = nullptr;
+    /// In a query whose partitions are to be the groups, so that no row may move.
+    const Alignment* by_partition = nullptr;
+  };
+
+  struct Shuffle {
+    Exprs keys;
+    Scheme scheme;
+    wire::Unmatched unmatched = wire::Unmatched::FAIL;
+    std::string reason;
+    decltype(Stage::unmatched) complaint;
+  };
+
+  explicit Stager(bool explains) : explains_(explains) {}
+
+  // stager.cpp: ending stages, and moving rows between them.
+  Fragment lower(const Node& node, Setting setting);
+  uint32_t seal(Fragment fragment, const std::function<void(wire::Stage::Sink::Builder)>& sink);
+  uint32_t seal_in_order(Fragment fragment, const Columns& columns, bool piece_per_group = false);
+  Fragment receive(uint32_t stage, const Columns& sent, double rows, const Columns& wanted);
+  /// All the rows in one group, in source order.
+  Fragment gather(Fragment fragment, const Columns& columns, size_t row_limit = no_limit);
+  /// All the rows in every group of whichever fragment absorbs the result.
+  Fragment broadcast(Fragment fragment, const Columns& columns);
+  Fragment shuffle(Fragment fragment, const Columns& columns, Shuffle how);
+  Fragment shuffle_by_hash(Fragment fragment, const Columns& columns, const Exprs& keys,
+                           double rows, std::string_view purpose);
+
+  template <class Describe>
+  void note(Fragment& fragment, const Describe& describe) const {
+    if (explains_) fragment.steps.push_back(describe());
+  }
+
+  // stage_reads.cpp
+  Fragment lower(const Node& node, const Scan& scan, Setting setting);
+  Fragment lower(const Node& node, const ReadFiles& read, Setting setting);
+  Fragment lower(const Node& node, const Values& values, Setting setting);
+  Fragment lower(const Node& node, const ReadNamed& read, Setting setting);
+
+  // stage_operators.cpp
+  Fragment lower(const Node& node, const Filter& filter, Setting setting);
+  Fragment lower(const Node& node, const Project& project, Setting setting);
+  Fragment lower(const Node& node, const Aggregate& aggregate, Setting setting);
+  Fragment lower(const Node& node, const Sort& sort, Setting setting);
+  Fragment lower(const Node& node, const Limit& limit, Setting setting);
+  Fragment lower(const Node& node, const UnionAll& all, Setting setting);
+  void add_aggregate(Fragment& fragment, const Aggregate& aggregate, const Exprs& inputs,
+                     const Columns& columns, bool reads_states, bool writes_states) const;
+  void add_sort(Fragment& fragment, const Sort& sort) const;
+  void add_limit(Fragment& fragment, Limit limit) const;
+  static bool is_local(const Fragment& fragment);
+  static void forbid_by_partition(Setting setting, std::string_view what);
+  /// Whether two stored groupings put equal keys in equal groups.
+  static bool share_scheme(const Grouping& left, const Grouping& right);
+  static void add_groups(Grouping& to, const Grouping& from);
+
+  // stage_join.cpp
+  Fragment lower(const Node& node, const Join& join, Setting setting);
+
+  // stage_alignment.cpp
+  Fragment lower(const Node& node, const Map& map, Setting setting);
+  Fragment lower(const Node& node, const Fold& fold, Setting setting);
+  Fragment align(const Alignment& alignment, const Alignment::Input& input);
+
+  bool explains_;
+  Plan plan_;
+  size_t lowered_ = 0;
+  /// The stage that has computed named rows, and a guess at their number.
+  std::map<const NamedRows*, std::pair<uint32_t, double>> computed_;
+};
+
+}  // namespace weft::plan

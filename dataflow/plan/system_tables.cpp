@@ -1,0 +1,115 @@
+#include "dataflow/plan/system_tables.hpp"
+
+#include <algorithm>
+
+#include "codecs/format_value.hpp"
+#include "codecs/names.hpp"
+#include "dataflow/exec/operator.hpp"
+
+namespace weft::plan {
+namespace {
+
+class Rows {
+ public:
+  explicit Rows(Schema schema) : schema_(std::move(schema)) {}
+
+  template <class... Cells>
+  void add(const Cells&... cells) {
+    rows_.add({{cell(cells)...}, 1});
+  }
+
+  SystemTable finish() {
+    std::vector<Type> column_types;
+    for (const Field& field : schema_) column_types.push_back(field.type);
+    return {schema_, rows_.take(column_types)};
+  }
+
+ private:
+  static Vector cell(std::string_view text) { return text_constant(text); }
+  static Vector cell(size_t count) { return integer_constant(types::int64, count); }
+
+  Schema schema_;
+  Collector rows_;
+};
+
+struct Totals {
+  size_t partitions = 0;
+  size_t segments = 0;
+  size_t rows = 0;
+  size_t bytes = 0;
+
+  explicit Totals(std::span<const Segment> all) : segments(all.size()) {
+    for (size_t i = 0; i < all.size(); ++i) {
+      partitions += i == 0 || all[i].partition != all[i - 1].partition;
+      rows += all[i].rows();
+      bytes += all[i].record->getPlace().getSize();
+    }
+  }
+};
+
+template <class Visit>
+void for_each_table(Catalog& catalog, const Visit& visit) {
+  for (const Database& database : catalog.databases()) {
+    for (const Table& table : catalog.tables(database.name)) visit(table, *catalog.segments(table));
+  }
+}
+
+SystemTable tables(SessionState& session) {
+  Rows rows({{"database", types::string},
+             {"name", types::string},
+             {"scheme", types::string},
+             {"partitions", types::int64},
+             {"segments", types::int64},
+             {"row_count", types::int64},
+             {"bytes", types::int64}});
+  for_each_table(session.data.catalog(),
+                 [&](const Table& table, std::span<const Segment> segments) {
+                   const Totals totals(segments);
+                   rows.add(table.database, table.name, describe(table.scheme), totals.partitions,
+                            totals.segments, totals.rows, totals.bytes);
+                 });
+  return rows.finish();
+}
+
+SystemTable partitions(SessionState& session) {
+  Rows rows({{"database", types::string},
+             {"table_name", types::string},
+             {"key", types::string},
+             {"segments", types::int64},
+             {"row_count", types::int64},
+             {"bytes", types::int64}});
+  for_each_table(session.data.catalog(), [&](const Table& table, std::span<const Segment> rest) {
+    std::vector<Vector> bucket_names;
+    for (const Level& level : table.scheme)
+      bucket_names.push_back(level.values.size != 0 ? level.bucket_names() : Vector{});
+    while (!rest.empty()) {
+      const GroupKey& key = rest.front().partition;
+      std::string text;
+      for (size_t level = 0; level < key.size(); ++level) {
+        const bool by_value = table.scheme[level].kind == Level::Kind::value;
+        const Vector place = decode_key(
+            key[level], by_value ? table.columns[table.partitioned_by[level]].type : types::int32);
+        text += level == 0 ? "" : "/";
+        text += bucket_names[level].size != 0 ? value_text(bucket_names[level], place.at<int32_t>())
+                                              : value_text(place);
+      }
+      const Totals totals(
+          {rest.begin(), std::ranges::upper_bound(rest, key, {}, &Segment::partition)});
+      rows.add(table.database, table.name, text, totals.segments, totals.rows, totals.bytes);
+      rest = rest.subspan(totals.segments);
+    }
+  });
+  return rows.finish();
+}
+
+}  // namespace
+
+std::vector<std::string> system_table_names() { return {"tables", "partitions"}; }
+
+std::optional<SystemTable> system_table(std::string_view name, SessionState& session) {
+  if (same_name(name, "tables")) return tables(session);
+  if (same_name(name, "partitions")) return partitions(session);
+  return std::nullopt;
+}
+
+}  // namespace weft::plan

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "dataflow/plan/session_state.hpp"
+
+namespace weft::plan {
+
+inline constexpr std::string_view system_database = "system";
+
+struct SystemTable {
+  Schema schema;
+  Batch rows;
+};
+
+std::vector<std::string> system_table_names();
+std::optional<SystemTable> system_table(std::string_view name, SessionState& session);
+
+}  // namespace weft::plan

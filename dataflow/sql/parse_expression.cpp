@@ -1,0 +1,325 @@
+#include <algorithm>
+
+#include "codecs/calendar.hpp"
+#include "codecs/errors.hpp"
+#include "codecs/names.hpp"
+#include "dataflow/sql/parser.hpp"
+
+namespace weft {
+namespace {
+
+using ast::Expr;
+using Kind = Expr::Kind;
+
+/// How tightly operators bind, as in DuckDB.
+namespace binds {
+enum : uint8_t {
+  nothing,
+  or_,
+  and_,
+  not_,
+  is,
+  comparison,
+  membership,
+  concatenation,
+  sum,
+  product,
+  sign,
+  cast
+};
+}  // namespace binds
+
+struct Infix {
+  std::string_view spelling;
+  int binding;
+  std::string_view function;
+};
+
+constexpr auto infixes = std::to_array<Infix>({
+    {"OR", binds::or_, "or"},
+    {"AND", binds::and_, "and"},
+    {"IS", binds::is},
+    {"=", binds::comparison, "="},
+    {"==", binds::comparison, "="},
+    {"<>", binds::comparison, "<>"},
+    {"!=", binds::comparison, "<>"},
+    {"<", binds::comparison, "<"},
+    {"<=", binds::comparison, "<="},
+    {">", binds::comparison, ">"},
+    {">=", binds::comparison, ">="},
+    {"NOT", binds::membership},
+    {"BETWEEN", binds::membership},
+    {"IN", binds::membership},
+    {"LIKE", binds::membership},
+    {"ILIKE", binds::membership},
+    {"||", binds::concatenation, "||"},
+    {"+", binds::sum, "+"},
+    {"-", binds::sum, "-"},
+    {"*", binds::product, "*"},
+    {"/", binds::product, "/"},
+    {"//", binds::product, "//"},
+    {"%", binds::product, "%"},
+    {"::", binds::cast},
+});
+
+Infix infix_of(const Token& token) {
+  const auto* found =
+      std::ranges::find_if(infixes, [&](const Infix& op) { return token.is(op.spelling); });
+  return found == infixes.end() ? Infix{"", binds::nothing} : *found;
+}
+
+}  // namespace
+
+Expr Parser::node(Kind kind, const Location& at, std::string text, std::vector<Expr> args) const {
+  Expr expr{.kind = kind, .at = at, .text = std::move(text), .args = std::move(args)};
+  for (const Expr& arg : expr.args) expr.depth = std::max<uint16_t>(expr.depth, arg.depth + 1);
+  check_depth(expr.depth);
+  return expr;
+}
+
+template <class... Args>
+Expr Parser::apply(const Location& at, std::string function, Args... args) const {
+  std::vector<Expr> list;
+  (list.push_back(std::move(args)), ...);
+  return node(Kind::call, at, std::move(function), std::move(list));
+}
+
+Expr Parser::expression(int least_binding) {
+  const Nested nested(*this);
+  Expr left = prefixed();
+  for (int binding = 0; (binding = infix_of(peek()).binding) > least_binding;) {
+    left = operation(std::move(left), binding);
+  }
+  return left;
+}
+
+Expr Parser::operation(Expr left, int binding) {
+  const Location at = here();
+  if (binding == binds::is || binding == binds::membership) return predicate(std::move(left));
+  const Infix op = infix_of(take());
+  if (binding == binds::cast) {
+    Expr converted = apply(at, "cast", std::move(left));
+    converted.kind = Kind::cast;
+    converted.type = type();
+    return converted;
+  }
+  std::vector<Expr> operands;
+  operands.push_back(std::move(left));
+  // A chain of AND or of OR is one level, however long it is.
+  do operands.push_back(expression(binding));
+  while (binding <= binds::and_ && accept(op.spelling));
+  return node(Kind::call, at, std::string(op.function), std::move(operands));
+}
+
+Expr Parser::predicate(Expr left) {
+  const Location at = here();
+  const bool is = accept("IS");
+  const bool negated = accept("NOT");
+  Expr test;
+  if (is && accept("NULL")) {
+    test = apply(at, "is null", std::move(left));
+  } else if (is && accept("DISTINCT", "FROM")) {
+    test = apply(at, "is distinct from", std::move(left), expression(binds::is));
+  } else if (is) {
+    if (!peek().is("TRUE") && !peek().is("FALSE")) fail("NULL, TRUE, FALSE or DISTINCT FROM");
+    test = apply(at, "not", apply(at, "is distinct from", std::move(left), primary()));
+  } else if (accept("BETWEEN")) {
+    Expr low = expression(binds::membership);
+    expect("AND");
+    test = apply(at, "between", std::move(left), std::move(low), expression(binds::membership));
+  } else if (accept("IN")) {
+    const bool bracketed = accept("[");
+    if (!bracketed) expect("(");
+    if (at_query())
+      throw mistake(here(), "a subquery after IN is not supported").with_remedy("use a join");
+    std::vector<Expr> operands = separated([&] { return expression(); });
+    expect(bracketed ? "]" : ")");
+    operands.insert(operands.begin(), std::move(left));
+    test = node(Kind::call, at, "in", std::move(operands));
+  } else {
+    if (!peek().is("LIKE") && !peek().is("ILIKE")) fail("BETWEEN, IN or LIKE");
+    std::string function = fold_case(take().text);
+    test = apply(at, std::move(function), std::move(left), expression(binds::membership));
+    refuse({"ESCAPE"});
+  }
+  return negated ? apply(at, "not", std::move(test)) : test;
+}
+
+Expr Parser::prefixed() {
+  const Location at = here();
+  if (accept("NOT")) return apply(at, "not", expression(binds::not_));
+  if (accept("+")) return expression(binds::sign);
+  if (!accept("-")) return primary();
+  Expr operand = expression(binds::sign);
+  if (operand.kind != Kind::number || operand.text.starts_with('-')) {
+    return apply(at, "negate", std::move(operand));
+  }
+  return node(Kind::number, at, '-' + operand.text);
+}
+
+Expr Parser::primary() {
+  const Location at = here();
+  switch (peek().kind) {
+    case Token::Kind::number: {
+      std::string digits = take().value();
+      std::erase(digits, '_');
+      return node(Kind::number, at, std::move(digits));
+    }
+    case Token::Kind::string: return node(Kind::string, at, take().value());
+    case Token::Kind::parameter: return node(Kind::parameter, at, take().value());
+    case Token::Kind::word:
+    case Token::Kind::quoted_name: return after_word();
+    default: break;
+  }
+  if (peek().is("(")) return parenthesised();
+  if (accept("*")) return node(Kind::star, at, "*");
+  if (!accept("[")) fail("an expression");
+  auto items = peek().is("]") ? std::vector<Expr>{} : separated([&] { return expression(); });
+  expect("]");
+  return node(Kind::list, at, "", std::move(items));
+}
+
+Expr Parser::parenthesised() {
+  const Location at = here();
+  expect("(");
+  Expr inner = node(Kind::query, at, "");
+  if (at_query()) {
+    inner.query = query();
+  } else {
+    auto items = separated([&] { return expression(); });
+    inner =
+        items.size() == 1 ? std::move(items.front()) : node(Kind::list, at, "", std::move(items));
+    if (inner.kind == Kind::query && !peek().is(")")) inner.query = query(inner.query);
+  }
+  expect(")");
+  return inner;
+}
+
+Expr Parser::after_word() {
+  const Location at = here();
+  const Token::Kind following = peek(1).kind;
+  if (accept("NULL")) return node(Kind::null, at, "");
+  if (peek().is("TRUE") || peek().is("FALSE"))
+    return node(Kind::boolean, at, fold_case(take().text));
+  if (peek().is("CASE")) return case_expression();
+  if (!at_name()) fail("an expression");
+  const bool valued = following == Token::Kind::string || following == Token::Kind::parameter;
+  if (peek().is("INTERVAL") && (valued || following == Token::Kind::number || peek(1).is("(") ||
+                                (peek(1).is("-") && peek(2).kind == Token::Kind::number))) {
+    return interval();
+  }
+  if (peek().kind == Token::Kind::word && valued) {
+    const Type written = type();
+    Expr literal = apply(at, "literal", primary());
+    literal.kind = Kind::cast;
+    literal.type = written;
+    return literal;
+  }
+  if (peek(1).is("(")) {
+    refuse({"EXISTS"});
+    return peek().is("CAST") || peek().is("TRY_CAST") ? cast_expression() : call();
+  }
+  Expr path = node(Kind::name, at, name("a name").text);
+  while (path.kind == Kind::name && accept(".")) {
+    const bool star = accept("*");
+    path = apply(at, star ? "*" : name("a column").text, std::move(path));
+    path.kind = star ? Kind::star : Kind::name;
+  }
+  return path;
+}
+
+Expr Parser::call() {
+  const Location at = here();
+  std::string function = fold_case(name("a function").text);
+  // The operators are calls too, and the binder trusts the parser for the shape of these.
+  if (function == "in" || function == "between" || function == "case" ||
+      function.find(' ') != std::string::npos) {
+    throw mistake(at, "syntax error: {} is not a function", function);
+  }
+  expect("(");
+  if (function == "extract") {
+    Expr unit = node(Kind::string, here(), peek().value());
+    take();
+    expect("FROM");
+    Expr part = apply(at, "date_part", std::move(unit), expression());
+    expect(")");
+    return part;
+  }
+  const bool distinct = accept("DISTINCT");
+  auto args = peek().is(")") ? std::vector<Expr>{} : separated([&] { return argument(); });
+  refuse({"ORDER"}, " BY inside a call");
+  expect(")");
+  if (peek().is("FILTER") && peek(1).is("(")) refuse({"FILTER"}, " on an aggregate");
+  refuse({"OVER"}, " (a window function)");
+  Expr result = node(Kind::call, at, std::move(function), std::move(args));
+  result.distinct = distinct;
+  return result;
+}
+
+Expr Parser::argument() {
+  const Location at = here();
+  if (at_query()) {
+    Expr bare = node(Kind::query, at, "");
+    bare.query = query();
+    return bare;
+  }
+  if (!peek(1).is("=>") && !peek(1).is(":=")) return expression();
+  std::string label = name("a parameter").text;
+  take();
+  Expr named = apply(at, std::move(label), expression());
+  named.kind = Kind::named;
+  return named;
+}
+
+Expr Parser::case_expression() {
+  const Location at = here();
+  expect("CASE");
+  std::vector<Expr> parts;
+  const bool has_subject = !peek().is("WHEN");
+  if (has_subject) parts.push_back(expression());
+  expect("WHEN");
+  do {
+    parts.push_back(expression());
+    expect("THEN");
+    parts.push_back(expression());
+  } while (accept("WHEN"));
+  parts.push_back(accept("ELSE") ? expression() : node(Kind::null, at, ""));
+  expect("END");
+  return node(Kind::call, at, has_subject ? "case of" : "case", std::move(parts));
+}
+
+Expr Parser::cast_expression() {
+  const Location at = here();
+  std::string function = fold_case(take().text);
+  expect("(");
+  Expr converted = apply(at, std::move(function), expression());
+  converted.kind = Kind::cast;
+  expect("AS");
+  converted.type = type();
+  expect(")");
+  return converted;
+}
+
+/// INTERVAL '1 day', or a count and a unit: INTERVAL 500 MILLISECOND, INTERVAL (n) DAY.
+Expr Parser::interval() {
+  const Location at = here();
+  take();
+  const auto literal = [&](Expr text) {
+    Expr converted = apply(at, "literal", std::move(text));
+    converted.kind = Kind::cast;
+    converted.type = types::interval;
+    return converted;
+  };
+  Expr count = peek().is("-") ? prefixed() : primary();
+  const bool textual = count.kind == Kind::string || count.kind == Kind::parameter;
+  // After INTERVAL '1 day', a short word such as d or ms is an alias.
+  const bool has_unit = peek().kind == Token::Kind::word && time_unit(peek().text) &&
+                        (!textual || peek().text.size() >= 3);
+  if (has_unit) {
+    return apply(at, "*", literal(node(Kind::string, at, "1 " + take().value())), std::move(count));
+  }
+  if (!textual) fail("a unit such as SECOND or DAY");
+  return literal(std::move(count));
+}
+
+}  // namespace weft

@@ -1,0 +1,196 @@
+#include "codecs/errors.hpp"
+#include "codecs/names.hpp"
+#include "dataflow/sql/parser.hpp"
+
+namespace weft {
+namespace {
+
+ast::From joined(ast::Join join) { return {.join = std::make_shared<ast::Join>(std::move(join))}; }
+
+}  // namespace
+
+bool Parser::at_query(size_t ahead) const {
+  const Token& token = peek(ahead);
+  return token.is("SELECT") || token.is("WITH") || token.is("FROM") ||
+         (token.is("VALUES") && peek(ahead + 1).is("("));
+}
+
+ast::QueryPtr Parser::query(ast::QueryPtr first) {
+  const Nested nested(*this);
+  const auto result = std::make_shared<ast::Query>();
+  result->at = first ? first->at : here();
+  if (!first && accept("WITH")) {
+    if (!peek(1).is("AS")) refuse({"RECURSIVE"});
+    result->with = separated([&] {
+      ast::With with{name("a name")};
+      if (peek().is("(")) with.column_aliases = name_list();
+      expect("AS");
+      if (!accept("NOT", "MATERIALIZED")) accept("MATERIALIZED");
+      expect("(");
+      with.query = query();
+      expect(")");
+      return with;
+    });
+  }
+  result->terms.push_back(first ? ast::Query::Term{result->at, std::move(first)} : term());
+  while (accept("UNION")) {
+    const bool all = accept("ALL");
+    if (!all) accept("DISTINCT");
+    refuse({"BY"}, " NAME after UNION");
+    result->terms.push_back(term());
+    result->terms.back().drops_duplicates = !all;
+  }
+  refuse({"INTERSECT", "EXCEPT", "QUALIFY", "WINDOW"});
+  if (accept("ORDER", "BY")) result->order_by = separated([&] { return order_item(); });
+  if (accept("LIMIT") && !accept("ALL")) result->limit = expression();
+  if (accept("OFFSET")) result->offset = expression();
+  if (!result->limit && accept("LIMIT")) result->limit = expression();
+  return result;
+}
+
+ast::Query::Term Parser::term() {
+  const Location at = here();
+  if (accept("VALUES")) return {at, values()};
+  if (!accept("(")) return {at, select()};
+  ast::QueryPtr inner = query();
+  expect(")");
+  return {at, std::move(inner)};
+}
+
+ast::Select Parser::select() {
+  ast::Select result{here()};
+  if (peek().is("FROM")) {
+    result.items.push_back({node(ast::Expr::Kind::star, here(), "*")});
+  } else {
+    expect("SELECT");
+    result.distinct = accept("DISTINCT");
+    refuse({"ON"}, " after DISTINCT");
+    if (!result.distinct) accept("ALL");
+    result.items = separated([&] { return select_item(); });
+  }
+  if (accept("FROM")) result.from = from_list();
+  if (accept("WHERE")) result.where = expression();
+  if (accept("GROUP", "BY")) {
+    result.group_by_all = accept("ALL");
+    if (peek(1).is("(") || peek(1).is("SETS")) refuse({"ROLLUP", "CUBE", "GROUPING"});
+    if (!result.group_by_all) result.group_by = separated([&] { return expression(); });
+  }
+  if (accept("HAVING")) result.having = expression();
+  return result;
+}
+
+ast::SelectItem Parser::select_item() {
+  const char* start = peek().text.data();
+  ast::SelectItem item{expression()};
+  if (item.expr.kind == ast::Expr::Kind::star) {
+    refuse({"EXCLUDE", "REPLACE"}, " after *");
+    return item;
+  }
+  item.name.assign(start, last_.text.end());
+  item.aliased = accept("AS") || at_bare_alias();
+  if (item.aliased)
+    item.name = peek().kind == Token::Kind::string ? take().value() : name("an alias").text;
+  return item;
+}
+
+ast::Values Parser::values() {
+  ast::Values result;
+  do {
+    const Location at = here();
+    expect("(");
+    result.rows.push_back(separated([&] { return expression(); }));
+    expect(")");
+    if (result.rows.back().size() != result.rows.front().size()) {
+      throw mistake(at, "this row has {}, but the first has {}",
+                    counted(result.rows.back().size(), "value"), result.rows.front().size());
+    }
+  } while (accept(",") && peek().kind != Token::Kind::end);
+  return result;
+}
+
+ast::OrderItem Parser::order_item() {
+  ast::OrderItem item{accept("ALL") ? node(ast::Expr::Kind::star, here(), "*") : expression()};
+  item.descending = !accept("ASC") && accept("DESC");
+  if (accept("NULLS")) {
+    item.nulls_first = accept("FIRST");
+    if (!item.nulls_first) expect("LAST");
+  }
+  return item;
+}
+
+ast::From Parser::from_list() {
+  size_t count = 0;
+  ast::From left = joins(count);
+  for (Location at = here(); accept(","); at = here()) {
+    check_depth(depth_ + ++count);
+    left = joined({ast::Join::Kind::inner, at, std::move(left), joins(count)});
+  }
+  return left;
+}
+
+ast::From Parser::joins(size_t& count) {
+  using Kind = ast::Join::Kind;
+  ast::From left = from_item();
+  for (;;) {
+    const Location at = here();
+    refuse({"FULL", "ASOF", "SEMI", "ANTI", "NATURAL", "POSITIONAL"}, " JOIN");
+    const bool cross = accept("CROSS");
+    const Kind kind = accept("LEFT") ? Kind::left : accept("RIGHT") ? Kind::right : Kind::inner;
+    if (kind != Kind::inner) accept("OUTER");
+    if (cross || kind != Kind::inner || accept("INNER")) {
+      refuse({"SEMI", "ANTI"}, " JOIN");
+      expect("JOIN");
+    } else if (!accept("JOIN")) {
+      return left;
+    }
+    check_depth(depth_ + ++count);
+    ast::Join join{kind, at, std::move(left), from_item()};
+    if (!cross && accept("USING")) {
+      join.using_columns = name_list();
+    } else if (!cross) {
+      if (!accept("ON")) fail("ON or USING");
+      join.on = expression();
+    }
+    left = joined(std::move(join));
+  }
+}
+
+ast::From Parser::from_item() {
+  using Kind = ast::Expr::Kind;
+  ast::From item;
+  refuse({"LATERAL"});
+  item.source.at = here();
+  if (peek().is("(") && at_query(1)) {
+    take();
+    item.source.kind = Kind::query;
+    item.source.query = query();
+    expect(")");
+  } else if (accept("(")) {
+    const Nested nested(*this);
+    item = from_list();
+    if (item.source.kind == Kind::query && item.alias.empty() && !peek().is(")")) {
+      item.source.query = query(item.source.query);
+    }
+    expect(")");
+  } else if (peek().kind == Token::Kind::string || peek().kind == Token::Kind::parameter) {
+    item.source = primary();
+  } else if (!at_name()) {
+    fail("a table");
+  } else if (peek(1).is("(")) {
+    item.source = call();
+  } else {
+    ast::TableName table = table_name();
+    item.source = node(Kind::name, table.table.at, std::move(table.table.text));
+    if (!table.database.text.empty()) {
+      item.source.args.push_back(
+          node(Kind::name, table.database.at, std::move(table.database.text)));
+    }
+  }
+  if (accept("AS") || at_bare_alias()) {
+    item.alias = name("an alias").text;
+    if (peek().is("(")) item.column_aliases = name_list();
+  }
+  return item;
+}
+
+}  // namespace weft

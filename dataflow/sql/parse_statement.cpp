@@ -1,0 +1,165 @@
+#include "codecs/errors.hpp"
+#include "dataflow/sql/parser.hpp"
+
+namespace weft {
+
+ast::Statement Parser::statement() {
+  ast::Statement result;
+  const Location at = here();
+  result.explain = accept("EXPLAIN");
+  if (result.explain) refuse({"ANALYZE"}, " after EXPLAIN");
+  result.body = statement_body();
+  if (peek().kind != Token::Kind::end) fail("the end of the statement");
+  const bool has_plan = std::holds_alternative<ast::QueryPtr>(result.body) ||
+                        std::holds_alternative<ast::Insert>(result.body) ||
+                        std::holds_alternative<ast::Copy>(result.body);
+  if (result.explain && !has_plan) throw mistake(at, "EXPLAIN takes a query, an INSERT or a COPY");
+  return result;
+}
+
+ast::TableName Parser::lone_table_name() {
+  ast::TableName table = table_name();
+  if (peek().kind != Token::Kind::end) fail("the end of the name");
+  return table;
+}
+
+ast::Statement::Body Parser::statement_body() {
+  if (accept("CREATE")) return create();
+  if (accept("DROP")) return drop();
+  if (accept("INSERT", "INTO")) return insert();
+  if (accept("COPY")) return copy();
+  if (accept("USE")) return ast::Use{name("a database")};
+  if (accept("LET")) {
+    ast::Let let{name("a name")};
+    expect("=");
+    let.value = expression();
+    return let;
+  }
+  refuse({"UPDATE", "DELETE", "ALTER", "BEGIN", "COMMIT", "ROLLBACK", "TRUNCATE"});
+  tried_.insert(tried_.end(), {"SELECT", "WITH"});
+  if (!at_query() && !peek().is("(")) fail("a statement");
+  return query();
+}
+
+ast::Statement::Body Parser::create() {
+  const bool replaces = accept("OR", "REPLACE");
+  if (accept("FUNCTION")) return create_function(replaces);
+  refuse({"VIEW", "INDEX", "TEMP", "TEMPORARY"}, " after CREATE");
+  if (replaces) fail("FUNCTION");
+  if (accept("TABLE")) return create_table();
+  if (!accept("DATABASE")) fail("DATABASE, TABLE or FUNCTION");
+  ast::CreateDatabase database;
+  database.if_absent = if_not_exists();
+  database.name = name("a name");
+  if (accept("PARTITIONED", "BY")) database.levels = separated([&] { return primary(); });
+  return database;
+}
+
+bool Parser::if_not_exists() {
+  if (!peek(1).is("NOT") || !accept("IF", "NOT")) return false;
+  expect("EXISTS");
+  return true;
+}
+
+ast::CreateTable Parser::create_table() {
+  ast::CreateTable table;
+  table.if_absent = if_not_exists();
+  table.name = table_name();
+  refuse({"AS"}, " after CREATE TABLE");
+  expect("(");
+  table.columns = separated([&] {
+    ast::CreateTable::Column column{name("a column"), type()};
+    refuse({"NOT", "PRIMARY", "UNIQUE", "DEFAULT", "CHECK", "REFERENCES"},
+           " (a column constraint)");
+    return column;
+  });
+  expect(")");
+  if (accept("PARTITIONED", "BY")) table.partitioned_by = name_list();
+  if (accept("SORTED", "BY")) table.sorted_by = name_list();
+  return table;
+}
+
+ast::CreateFunction Parser::create_function(bool replaces) {
+  ast::CreateFunction function{name("a name"), replaces};
+  expect("(");
+  if (!peek().is(")")) {
+    function.parameters = separated([&] {
+      ast::CreateFunction::Parameter parameter{name("a parameter")};
+      if (accept("TABLE")) return parameter;
+      parameter.type = type();
+      if (accept("DEFAULT")) parameter.default_value = expression();
+      return parameter;
+    });
+  }
+  expect(")");
+  expect("AS");
+  accept("TABLE");
+  function.body = query();
+  return function;
+}
+
+ast::Drop Parser::drop() {
+  using Kind = ast::Drop::Kind;
+  ast::Drop result;
+  if (accept("DATABASE")) {
+    result.kind = Kind::database;
+  } else if (accept("FUNCTION")) {
+    result.kind = Kind::function;
+  } else if (!accept("TABLE")) {
+    fail("DATABASE, TABLE or FUNCTION");
+  }
+  result.if_present = peek(1).is("EXISTS") && accept("IF", "EXISTS");
+  result.name = result.kind == Kind::table ? table_name() : ast::TableName{{}, name("a name")};
+  result.cascade = accept("CASCADE");
+  return result;
+}
+
+ast::Insert Parser::insert() {
+  ast::Insert result{table_name()};
+  result.by_name = accept("BY", "NAME");
+  if (!result.by_name && peek().is("(") && !at_query(1) && !peek(1).is("("))
+    result.columns = name_list();
+  refuse({"REPLACE"}, " WHERE");
+  result.rows = query();
+  refuse({"REPLACE"}, " WHERE");
+  return result;
+}
+
+ast::Copy Parser::copy() {
+  const auto refuse_export = [&](bool exports) {
+    if (exports)
+      throw mistake(here(), "COPY ... TO is not supported")
+          .with_remedy("use --format and redirect the output");
+  };
+  refuse_export(peek().is("("));
+  ast::Copy result{table_name()};
+  if (peek().is("(")) result.columns = name_list();
+  refuse_export(peek().is("TO"));
+  expect("FROM");
+  if (peek().kind == Token::Kind::word) {
+    const ast::Name variable = name("a path");  // Options may follow, so this is never a call.
+    result.path = node(ast::Expr::Kind::name, variable.at, variable.text);
+  } else {
+    result.path = expression();
+  }
+  accept("WITH");
+  if (accept("(")) {
+    result.options = separated([&] {
+      const ast::Name option = name("an option");
+      const bool bare = peek().is(",") || peek().is(")");
+      return node(ast::Expr::Kind::named, option.at, option.text,
+                  {bare ? node(ast::Expr::Kind::boolean, option.at, "true") : primary()});
+    });
+    expect(")");
+  }
+  refuse({"REPLACE"}, " WHERE");
+  return result;
+}
+
+ast::TableName Parser::table_name() {
+  ast::Name first = name("a table");
+  if (!accept(".")) return {{}, std::move(first)};
+  return {std::move(first), name("a table")};
+}
+
+}  // namespace weft

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <initializer_list>
+
+#include "dataflow/sql/lexer.hpp"
+#include "dataflow/sql/syntax.hpp"
+
+namespace weft {
+
+/// Parses one statement, by recursive descent. Throws `ErrorKind::usage` with the place of the
+/// first token that does not fit.
+class Parser {
+ public:
+  explicit Parser(const StatementText& statement);
+
+  ast::Statement statement();
+  /// The whole text as the name of a table.
+  ast::TableName lone_table_name();
+
+ private:
+  /// Counts one level of recursion while it lives.
+  class Nested {
+   public:
+    explicit Nested(Parser& parser);
+    Nested(const Nested&) = delete;
+    Nested& operator=(const Nested&) = delete;
+    ~Nested() { --parser_.depth_; }
+
+   private:
+    Parser& parser_;
+  };
+
+  // parser.cpp: tokens and names.
+  const Token& peek(size_t ahead = 0) const { return ahead_[ahead]; }
+  Location here() const { return {lexer_.location().file, peek().line, peek().column}; }
+  Token take();
+  bool accept(std::string_view word);
+  bool accept(std::string_view first, std::string_view second);
+  void expect(std::string_view word);
+  [[noreturn]] void fail(std::string_view expected) const;
+  /// Fails, by name, at any of these words: SQL that Weft does not have.
+  void refuse(std::initializer_list<std::string_view> words, std::string_view suffix = "") const;
+  void check_depth(size_t depth) const;
+  bool at_name() const;
+  bool at_bare_alias() const;
+  ast::Name name(std::string_view what);
+  std::vector<ast::Name> name_list();
+  Type type();
+
+  template <class Item>
+  auto separated(const Item& item) {
+    std::vector<decltype(item())> items;
+    do items.push_back(item());
+    while (accept(",") && !peek().is(")") && !peek().is("]") && !peek().is("FROM"));
+    return items;
+  }
+
+  // parse_expression.cpp
+  ast::Expr expression(int least_binding = 0);
+  ast::Expr operation(ast::Expr left, int binding);
+  ast::Expr predicate(ast::Expr left);
+  ast::Expr prefixed();
+  ast::Expr primary();
+  ast::Expr parenthesised();
+  ast::Expr after_word();
+  ast::Expr call();
+  ast::Expr argument();
+  ast::Expr case_expression();
+  ast::Expr cast_expression();
+  ast::Expr interval();
+  ast::Expr node(ast::Expr::Kind kind, const Location& at, std::string text,
+                 std::vector<ast::Expr> args = {}) const;
+  template <class... Args>
+  ast::Expr apply(const Location& at, std::string function, Args... args) const;
+
+  // parse_query.cpp
+  bool at_query(size_t ahead = 0) const;
+  /// `first` is its first term, if that was in parentheses and is parsed already.
+  ast::QueryPtr query(ast::QueryPtr first = nullptr);
+  ast::Query::Term term();
+  ast::Select select();
+  ast::SelectItem select_item();
+  ast::Values values();
+  ast::OrderItem order_item();
+  ast::From from_list();
+  ast::From joins(size_t& count);
+  ast::From from_item();
+
+  // parse_statement.cpp
+  ast::Statement::Body statement_body();
+  ast::Statement::Body create();
+  ast::CreateTable create_table();
+  ast::CreateFunction create_function(bool replaces);
+  ast::Drop drop();
+  ast::Insert insert();
+  ast::Copy copy();
+  ast::TableName table_name();
+  bool if_not_exists();
+
+  Lexer lexer_;
+  std::array<Token, 3> ahead_;
+  Token last_;
+  /// The words that would have fitted since the last token was taken, for suggestions.
+  std::vector<std::string_view> tried_;
+  std::vector<std::string_view> tried_before_;
+  size_t depth_ = 0;
+};
+
+}  // namespace weft

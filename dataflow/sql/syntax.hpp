@@ -1,0 +1,196 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <weft/error.hpp>
+
+#include "codecs/type.hpp"
+
+/// The syntax tree. It holds what was written, and where; names mean nothing yet.
+namespace weft::ast {
+
+struct Query;
+using QueryPtr = std::shared_ptr<const Query>;
+
+struct Name {
+  std::string text;
+  Location at;
+};
+
+struct Expr {
+  enum class Kind : uint8_t {
+    null,
+    boolean,
+    number,
+    string,
+    parameter,  ///< `$text`
+    name,       ///< The one argument, if any, is the name before the dot.
+    star,       ///< Likewise.
+    call,       ///< A function or an operator, with its name in lower case.
+    cast,       ///< `text` is "cast", "try_cast", or "literal" for the likes of DATE '2026-01-31'.
+    named,      ///< `text => argument`
+    list,       ///< `[a, b]` or `(a, b)`
+    query,
+  };
+
+  Kind kind = Kind::null;
+  bool distinct = false;
+  Type type;
+  uint16_t depth = 1;
+  Location at;
+  std::string text;
+  std::vector<Expr> args;
+  QueryPtr query;
+};
+
+struct Join;
+
+/// A table, a file, a call or a query, in `source`; or else a join.
+struct From {
+  Expr source;
+  std::shared_ptr<const Join> join;
+  std::string alias;
+  std::vector<Name> column_aliases;
+};
+
+struct Join {
+  enum class Kind : uint8_t { inner, left, right };
+
+  Kind kind = Kind::inner;
+  Location at;
+  From left;
+  From right;
+  std::optional<Expr> on;
+  std::vector<Name> using_columns;
+};
+
+struct SelectItem {
+  Expr expr;
+  std::string name;  ///< The alias, or else the text of the expression.
+  bool aliased = false;
+};
+
+struct Select {
+  Location at;
+  bool distinct = false;
+  std::vector<SelectItem> items;
+  std::optional<From> from;
+  std::optional<Expr> where;
+  std::vector<Expr> group_by;
+  bool group_by_all = false;
+  std::optional<Expr> having;
+};
+
+struct Values {
+  std::vector<std::vector<Expr>> rows;
+};
+
+struct OrderItem {
+  Expr expr;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+struct With {
+  Name name;
+  std::vector<Name> column_aliases;
+  QueryPtr query;
+};
+
+struct Query {
+  struct Term {
+    Location at;
+    std::variant<Select, Values, QueryPtr> body;
+    bool drops_duplicates = false;  ///< It follows UNION, not UNION ALL.
+  };
+
+  Location at;
+  std::vector<With> with;
+  std::vector<Term> terms;
+  std::vector<OrderItem> order_by;
+  std::optional<Expr> limit;
+  std::optional<Expr> offset;
+};
+
+struct TableName {
+  Name database;  ///< Empty for the current one.
+  Name table;
+};
+
+struct CreateDatabase {
+  Name name;
+  bool if_absent = false;
+  std::vector<Expr> levels;  ///< Each a name or a call: VALUE, RANGE(0, 10), ...
+};
+
+struct CreateTable {
+  struct Column {
+    Name name;
+    Type type;
+  };
+
+  TableName name;
+  bool if_absent = false;
+  std::vector<Column> columns;
+  std::vector<Name> partitioned_by;
+  std::vector<Name> sorted_by;
+};
+
+struct CreateFunction {
+  struct Parameter {
+    Name name;
+    std::optional<Type> type;  ///< Nothing for a TABLE.
+    std::optional<Expr> default_value;
+  };
+
+  Name name;
+  bool replaces = false;
+  std::vector<Parameter> parameters;
+  QueryPtr body;
+};
+
+struct Drop {
+  enum class Kind : uint8_t { database, table, function };
+
+  Kind kind = Kind::table;
+  TableName name;
+  bool if_present = false;
+  bool cascade = false;
+};
+
+struct Use {
+  Name database;
+};
+
+struct Let {
+  Name name;
+  Expr value;
+};
+
+struct Insert {
+  TableName table;
+  std::vector<Name> columns;
+  bool by_name = false;
+  QueryPtr rows;
+};
+
+struct Copy {
+  TableName table;
+  std::vector<Name> columns;
+  Expr path;
+  std::vector<Expr> options;  ///< Each `named`.
+};
+
+struct Statement {
+  using Body = std::variant<QueryPtr, CreateDatabase, CreateTable, CreateFunction, Drop, Use, Let,
+                            Insert, Copy>;
+
+  Body body;
+  bool explain = false;
+};
+
+}  // namespace weft::ast

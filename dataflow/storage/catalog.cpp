@@ -1,0 +1,208 @@
+#include "dataflow/storage/catalog.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "codecs/errors.hpp"
+#include "codecs/hash.hpp"
+#include "codecs/limits.hpp"
+#include "codecs/names.hpp"
+
+namespace weft {
+namespace {
+
+constexpr int64_t application_id = 0x57656674;  // "Weft"
+
+constexpr auto definitions = std::to_array<std::string_view>({
+    "CREATE TABLE databases (name TEXT PRIMARY KEY, record BLOB, checksum INT) STRICT",
+    "CREATE TABLE tables (id INTEGER PRIMARY KEY AUTOINCREMENT, database TEXT, name TEXT,"
+    " record BLOB, checksum INT, segment_count INT, segment_digest INT, UNIQUE (database, name)) "
+    "STRICT",
+    "CREATE TABLE segments (id INTEGER PRIMARY KEY, table_id INT, record BLOB) STRICT",
+    "CREATE INDEX segments_of_table ON segments (table_id)",
+    "CREATE TABLE writes (name TEXT PRIMARY KEY, table_id INT) STRICT",
+    "CREATE TABLE dropped_writes (name TEXT PRIMARY KEY) STRICT",
+});
+
+int64_t checksum_of(const Bytes& record) { return static_cast<int64_t>(hash_bytes(record.span())); }
+
+int64_t single_integer(Sqlite::Rows rows) { return rows.next() ? rows.integer(0) : 0; }
+
+void insert_database(const Sqlite& sqlite, const Database& database) {
+  const Bytes record = database.encode();
+  sqlite.run("INSERT INTO databases VALUES (?, ?, ?)", fold_case(database.name), record,
+             checksum_of(record));
+}
+
+}  // namespace
+
+void Catalog::create(const std::filesystem::path& file) {
+  const Sqlite sqlite(file, true);
+  sqlite.run("PRAGMA synchronous = OFF");  // The caller syncs the file before it is put in place.
+  const Sqlite::Transaction transaction(sqlite, true);
+  for (const std::string_view definition : definitions) sqlite.run(definition);
+  sqlite.run(fmt::format("PRAGMA application_id = {}", application_id));
+  sqlite.run(fmt::format("PRAGMA user_version = {}", storage_format_version));
+  insert_database(sqlite, {std::string(default_database)});
+  transaction.commit();
+  sqlite.run("PRAGMA journal_mode = WAL");
+}
+
+Catalog::Catalog(const std::filesystem::path& file, bool durable) : sqlite_(file, false) {
+  if (single_integer(sqlite_.query("PRAGMA application_id")) != application_id) {
+    throw sqlite_.damage("it is empty, or is not Weft's");
+  }
+  const int64_t version = single_integer(sqlite_.query("PRAGMA user_version"));
+  if (version != storage_format_version) {
+    throw error(ErrorKind::usage,
+                "the catalog {} has format version {}, and this build reads version {}",
+                file.string(), version, storage_format_version)
+        .with_remedy("use the version of Weft that wrote it, or a later one");
+  }
+  sqlite_.run(durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
+  sqlite_.run("PRAGMA cell_size_check = ON");
+}
+
+Bytes Catalog::verified(const Sqlite::Rows& row) const {
+  Bytes record = row.blob(0);
+  if (checksum_of(record) != row.integer(1)) throw sqlite_.damage("a record fails its checksum");
+  return record;
+}
+
+std::vector<Database> Catalog::databases() const {
+  std::vector<Database> all;
+  for (auto rows = sqlite_.query("SELECT record, checksum, name FROM databases ORDER BY name");
+       rows.next();) {
+    all.push_back(Database::decode(verified(rows)));
+    if (fold_case(all.back().name) != rows.text(2)) throw sqlite_.damage("a database is misfiled");
+  }
+  return all;
+}
+
+std::optional<Database> Catalog::database(std::string_view name) const {
+  for (Database& candidate : databases()) {
+    if (same_name(candidate.name, name)) return std::move(candidate);
+  }
+  return std::nullopt;
+}
+
+std::vector<Table> Catalog::tables(std::string_view database) const {
+  std::vector<Table> all;
+  // Not through the index, so that a table which damage hides from it is still noticed.
+  for (auto rows =
+           sqlite_.query("SELECT record, checksum, id, database, name FROM tables NOT INDEXED");
+       rows.next();) {
+    Table table = Table::decode(rows.integer(2), verified(rows));
+    if (fold_case(table.database) != rows.text(3) || fold_case(table.name) != rows.text(4)) {
+      throw sqlite_.damage("a table is misfiled");
+    }
+    if (same_name(table.database, database)) all.push_back(std::move(table));
+  }
+  return all;
+}
+
+std::optional<Table> Catalog::table(std::string_view database, std::string_view name) const {
+  auto rows =
+      sqlite_.query("SELECT record, checksum, id FROM tables WHERE database = ? AND name = ?",
+                    fold_case(database), fold_case(name));
+  const auto is_it = [&](const Table& table) {
+    return same_name(table.database, database) && same_name(table.name, name);
+  };
+  if (rows.next()) {
+    if (Table found = Table::decode(rows.integer(2), verified(rows)); is_it(found)) return found;
+  } else if (std::ranges::none_of(tables(database), is_it)) {
+    return std::nullopt;
+  }
+  throw sqlite_.damage("its index of tables is wrong");
+}
+
+void Catalog::Digest::add(const Bytes& record) {
+  sum += hash_word(hash_bytes(record.span()) + static_cast<uint64_t>(++count));
+}
+
+Catalog::Digest Catalog::digest_of(const Table& table) const {
+  auto rows =
+      sqlite_.query("SELECT segment_count, segment_digest FROM tables WHERE id = ?", table.id);
+  if (!rows.next())
+    throw error(ErrorKind::usage, "table {} was dropped meanwhile", table.full_name());
+  return {rows.integer(0), static_cast<uint64_t>(rows.integer(1))};
+}
+
+Segments Catalog::segments(const Table& table) {
+  const Digest expected = digest_of(table);
+  auto& [digest, list] = cached_[table.id];
+  if (list && digest == expected) return list;
+
+  std::vector<Bytes> records;
+  Digest found;
+  for (auto rows =
+           sqlite_.query("SELECT record FROM segments WHERE table_id = ? ORDER BY id", table.id);
+       rows.next();) {
+    found.add(records.emplace_back(rows.blob(0)));
+  }
+  if (found != expected) {
+    throw sqlite_.damage(fmt::format("the segments of {} fail their checksum", table.full_name()));
+  }
+  std::vector<Segment> loaded(records.begin(), records.end());
+  std::ranges::stable_sort(loaded, {}, &Segment::partition);
+  digest = found;
+  return list = std::make_shared<std::vector<Segment>>(std::move(loaded));
+}
+
+void Catalog::add_database(const Database& database) const { insert_database(sqlite_, database); }
+
+void Catalog::add_table(const Table& table) const {
+  const Bytes record = table.encode();
+  sqlite_.run("INSERT INTO tables VALUES (NULL, ?, ?, ?, ?, 0, 0)", fold_case(table.database),
+              fold_case(table.name), record, checksum_of(record));
+}
+
+void Catalog::add_segments(const Table& table, std::string_view name,
+                           std::span<const Bytes> records) {
+  Digest digest = digest_of(table);
+  if (digest.count + records.size() > limits::groups) {
+    std::set<GroupKey> partitions;
+    for (const Segment& segment : *segments(table)) partitions.insert(segment.partition);
+    for (const Bytes& record : records) partitions.insert(Segment(record).partition);
+    if (partitions.size() > limits::groups) {
+      throw error(ErrorKind::resources, "{} would pass the limit of {} partitions",
+                  table.full_name(), limits::groups);
+    }
+  }
+  for (const Bytes& record : records) {
+    sqlite_.run("INSERT INTO segments VALUES (NULL, ?, ?)", table.id, record);
+    digest.add(record);
+  }
+  sqlite_.run("INSERT INTO writes VALUES (?, ?)", name, table.id);
+  sqlite_.run("UPDATE tables SET segment_count = ?, segment_digest = ? WHERE id = ?", digest.count,
+              static_cast<int64_t>(digest.sum), table.id);
+}
+
+void Catalog::remove_table(const Table& table) {
+  sqlite_.run("INSERT INTO dropped_writes SELECT name FROM writes WHERE table_id = ?", table.id);
+  sqlite_.run("DELETE FROM writes WHERE table_id = ?", table.id);
+  sqlite_.run("DELETE FROM segments WHERE table_id = ?", table.id);
+  sqlite_.run("DELETE FROM tables WHERE id = ?", table.id);
+  cached_.erase(table.id);
+}
+
+void Catalog::remove_database(std::string_view name) const {
+  sqlite_.run("DELETE FROM databases WHERE name = ?", fold_case(name));
+}
+
+bool Catalog::has_write(std::string_view name) const {
+  return sqlite_.query("SELECT 1 FROM writes WHERE name = ?", name).next();
+}
+
+std::vector<std::string> Catalog::dropped_writes() const {
+  std::vector<std::string> names;
+  for (auto rows = sqlite_.query("SELECT name FROM dropped_writes"); rows.next();)
+    names.push_back(rows.text(0));
+  return names;
+}
+
+void Catalog::forget_dropped_write(std::string_view name) const {
+  sqlite_.run("DELETE FROM dropped_writes WHERE name = ?", name);
+}
+
+}  // namespace weft

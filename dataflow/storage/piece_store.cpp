@@ -1,0 +1,62 @@
+#include "dataflow/storage/piece_store.hpp"
+
+#include <utility>
+
+#include <weft/error.hpp>
+
+namespace weft {
+
+void PieceStore::put(Key first, std::span<const Bytes> pieces) {
+  if (pieces.empty()) return;
+  Stage& stage = stages_[{first.job, first.stage}];
+  std::vector<Piece>& held = stage.attempts[{first.task, first.attempt}];
+  if (held.size() != first.index)
+    throw Error(ErrorKind::unavailable, "some of a task's output was lost");
+  size_t bytes = 0;
+  for (const Bytes& piece : pieces) bytes += piece.size;
+  if (memory_bytes_ + bytes <= allowance_bytes_) {
+    for (const Bytes& piece : pieces) held.push_back({piece});
+    memory_bytes_ += bytes;
+    stage.memory_bytes += bytes;
+    return;
+  }
+  if (!stage.spill) stage.spill = File::temporary(spill_folder_);
+  size_t offset = stage.spill->size();
+  stage.spill->write(pieces);
+  for (const Bytes& piece : pieces) {
+    held.push_back({{nullptr, piece.size}, std::exchange(offset, offset + piece.size)});
+  }
+}
+
+Bytes PieceStore::get(const Key& key, bool remove) {
+  const auto missing = [] {
+    return Error(ErrorKind::unavailable, "a task's output is no longer held");
+  };
+  const auto found = stages_.find({key.job, key.stage});
+  if (found == stages_.end()) throw missing();
+  Stage& stage = found->second;
+  std::vector<Piece>& held = stage.attempts[{key.task, key.attempt}];
+  if (key.index >= held.size() || held[key.index].bytes.size == 0) throw missing();
+  const Piece piece = remove ? std::exchange(held[key.index], {}) : held[key.index];
+  if (piece.bytes.data || !stage.spill) {
+    memory_bytes_ -= remove ? piece.bytes.size : 0;
+    stage.memory_bytes -= remove ? piece.bytes.size : 0;
+    return piece.bytes;
+  }
+  if (stage.mapping.size < piece.offset + piece.bytes.size)
+    stage.mapping = stage.spill->map(stage.spill->size());
+  return stage.mapping.slice(piece.offset, piece.bytes.size);
+}
+
+void PieceStore::release(uint64_t job, uint32_t stage) {
+  if (const auto removed = stages_.extract({job, stage}))
+    memory_bytes_ -= removed.mapped().memory_bytes;
+}
+
+void PieceStore::release(uint64_t job) {
+  for (auto at = stages_.lower_bound({job, 0}); at != stages_.end() && at->first.first == job;) {
+    release(job, (at++)->first.second);
+  }
+}
+
+}  // namespace weft

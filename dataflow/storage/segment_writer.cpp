@@ -1,0 +1,85 @@
+#include "dataflow/storage/segment_writer.hpp"
+
+#include <algorithm>
+
+#include "codecs/batch_bytes.hpp"
+#include "codecs/gather.hpp"
+#include "codecs/schemas/catalog.capnp.h"
+#include "codecs/simd.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t longest_range_key_bytes = 64;
+/// Smaller segments are left to the commit's sync, which then writes them together.
+constexpr size_t early_sync_bytes = size_t{1} << 20;
+
+/// Two keys between which every value of the column lies, NULLs aside.
+std::pair<std::string, std::string> range_of(Vector column) {
+  if (column.constant) return {encode_key(column), encode_key(column)};
+  if (const Dictionary* words = column.dictionary.get()) {
+    std::string_view least = (*words)[0];
+    std::string_view greatest = least;
+    for (size_t code = 1; code < words->size; ++code) {
+      least = std::min(least, (*words)[code]);
+      greatest = std::max(greatest, (*words)[code]);
+    }
+    return {encode_key(text_constant(least)), encode_key(text_constant(greatest))};
+  }
+  if (column.valid) {
+    Buffer<int32_t> rows;
+    for (size_t row = 0; row < column.size; ++row) {
+      if (!column.is_null(row)) rows.push_back(static_cast<int32_t>(row));
+    }
+    column = take(column, rows);
+  }
+  if (column.type.is(Family::floating)) {
+    Buffer<int64_t> bits(column.size);
+    simd::for_each(bits.size(), [in = column.data<double>(), out = bits.data()](size_t row) {
+      out[row] = ordered_bits(in[row]);
+    });
+    const auto [least, greatest] = simd::extremes(bits.data(), bits.size());
+    return {encode_key(double_constant(from_ordered_bits(least))),
+            encode_key(double_constant(from_ordered_bits(greatest)))};
+  }
+  return visit_bits(column.type.layout(), [&]<class T>(T) {
+    const auto [least, greatest] = simd::extremes(column.data<T>(), column.size);
+    return std::pair(encode_key(integer_constant(column.type, least)),
+                     encode_key(integer_constant(column.type, greatest)));
+  });
+}
+
+}  // namespace
+
+SegmentWriter::SegmentWriter(const std::filesystem::path& data_folder, std::string file)
+    : name_(std::move(file)), file_(File::open(data_folder / name_, O_WRONLY | O_CREAT | O_EXCL)) {}
+
+Bytes SegmentWriter::append(const Batch& rows, std::span<const uint32_t> column_ids,
+                            const GroupKey& partition) {
+  const Bytes bytes = encode_segment(rows, column_ids);
+  file_.write(bytes.span());
+  if (bytes.size >= early_sync_bytes) file_.start_sync();
+  const size_t offset = std::exchange(size_, size_ + bytes.size);
+
+  const BatchReader written(bytes);
+  return Message<wire::Segment>::build([&](wire::Segment::Builder out) {
+           auto place = out.initPlace();
+           place.setFile(as_text(name_));
+           place.setOffset(offset);
+           place.setSize(bytes.size);
+           place.setRows(rows.rows);
+           place.setChecksum(BatchReader::header_checksum(bytes));
+           write_data(out.initPartition(partition.size()), partition);
+           auto ranges = out.initRanges(column_ids.size());
+           for (size_t i = 0; i < column_ids.size(); ++i) {
+             ranges[i].setColumn(column_ids[i]);
+             const auto [least, greatest] = range_of(written.column(i));
+             if (std::max(least.size(), greatest.size()) > longest_range_key_bytes) continue;
+             ranges[i].setLeast(as_data(least));
+             ranges[i].setGreatest(as_data(greatest));
+           }
+         })
+      .bytes();
+}
+
+}  // namespace weft

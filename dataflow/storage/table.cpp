@@ -1,0 +1,50 @@
+#include "dataflow/storage/table.hpp"
+
+#include "codecs/wire_types.hpp"
+
+namespace weft {
+
+Database Database::decode(const Bytes& record) {
+  const Message<wire::Database> in(record);
+  return {std::string(view(in->getName())), read_scheme(in->getScheme())};
+}
+
+Bytes Database::encode() const {
+  return Message<wire::Database>::build([&](wire::Database::Builder out) {
+           out.setName(as_text(name));
+           write_scheme(out.initScheme(scheme.size()), scheme);
+         })
+      .bytes();
+}
+
+Table Table::decode(int64_t id, const Bytes& record) {
+  const Message<wire::Table> in(record);
+  Table table{id, std::string(view(in->getDatabase())), std::string(view(in->getName()))};
+  for (const auto column : in->getColumns()) {
+    table.columns.push_back({std::string(view(column.getName())), read_type(column.getType())});
+    table.column_ids.push_back(column.getId());
+  }
+  table.scheme = read_scheme(in->getScheme());
+  table.partitioned_by = read_numbers(in->getPartitionedBy());
+  table.sorted_by = read_numbers(in->getSortedBy());
+  return table;
+}
+
+Bytes Table::encode() const {
+  return Message<wire::Table>::build([&](wire::Table::Builder out) {
+           out.setDatabase(as_text(database));
+           out.setName(as_text(name));
+           auto list = out.initColumns(columns.size());
+           for (size_t i = 0; i < columns.size(); ++i) {
+             list[i].setId(column_ids[i]);
+             list[i].setName(as_text(columns[i].name));
+             write_type(list[i].initType(), columns[i].type);
+           }
+           write_scheme(out.initScheme(scheme.size()), scheme);
+           out.setPartitionedBy(as_list(partitioned_by));
+           out.setSortedBy(as_list(sorted_by));
+         })
+      .bytes();
+}
+
+}  // namespace weft
