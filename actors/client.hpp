@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "actors/transport.hpp"
+#include "codecs/vector.hpp"
+#include "dataflow/sql/lexer.hpp"
+
+namespace weft {
+
+/// A session's side of the talk with its planners, one statement at a time. `deliver` and `cancel`
+/// may be called from any thread.
+class Client {
+ public:
+  using Parameters = std::map<std::string, std::string>;
+
+  struct Appended {
+    Schema schema;
+    Batch rows;
+  };
+
+  Client(uint64_t session, Transport& transport) : session_(session), transport_(transport) {}
+
+  void deliver(const Envelope& envelope);
+
+  /// Abandons the statement before it, and waits until this one has a result or has ended. Returns
+  /// the columns of the result, if there is one.
+  Schema execute(const StatementText& statement, const Parameters& parameters,
+                 const std::optional<Appended>& appended = {});
+  /// The statement that was last executed.
+  uint64_t job() const { return job_; }
+  /// The next rows of the result, or nothing at its end.
+  std::optional<Batch> next();
+  /// Cancels the statement if it has not ended, and waits until it has.
+  void abandon();
+  void cancel();
+
+ private:
+  Envelope await();
+  template <class Fill>
+  void send(const Fill& fill, std::vector<Bytes> frames = {});
+
+  uint64_t session_;
+  Transport& transport_;
+  std::atomic<uint64_t> job_ = session_ << 32;
+  std::atomic<uint64_t> cancelled_job_ = 0;
+  bool running_ = false;
+  Location origin_;
+  std::deque<Bytes> rows_;
+
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::deque<Envelope> inbox_;
+};
+
+}  // namespace weft

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <arrow/type_fwd.h>
+#include <weft/error.hpp>
+
+namespace weft {
+
+struct Options {
+  /// The data folder, made if it is absent. If empty, the database is temporary.
+  std::filesystem::path data;
+  /// Threads that compute, in each process that runs tasks. If 0, the cores are shared out.
+  unsigned threads = 0;
+  /// Worker processes to start. If 0, tasks run in this process.
+  unsigned workers = 0;
+  /// For rows and hash tables, in all the processes together. If 0, most of the machine's memory.
+  uint64_t memory_bytes = 0;
+  /// What to start as a worker. If empty, the `weft` beside this program, or else the one on PATH.
+  std::filesystem::path worker_program;
+};
+
+class Client;
+
+/// What one statement gives. Its rows are computed as they are read, so any call may throw `Error`.
+/// It must not outlive its session, and can be read until the session's next statement.
+class Result {
+ public:
+  /// Null if the statement gives no rows, as CREATE and INSERT do.
+  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  /// The next one or more rows, or null at the end. A batch stays valid for as long as it is held.
+  std::shared_ptr<arrow::RecordBatch> next();
+  /// All the rows that are left.
+  std::shared_ptr<arrow::Table> table();
+
+ private:
+  friend class Session;
+  Result(Client& client, std::shared_ptr<arrow::Schema> schema);
+
+  Client* client_;
+  uint64_t job_;
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+/// A database, and the current database, functions and LET names of one user of it. It is for one
+/// thread at a time, except for `cancel`. Every call throws only `Error`, and a statement that
+/// throws has changed nothing.
+class Session {
+ public:
+  /// Starts a node inside this process.
+  static Session open(const Options& options = {});
+
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  /// Cancels what is running, and stops the workers.
+  ~Session();
+
+  /// Gives `$name` a value in later statements. It is a text literal there, and never code.
+  void set(std::string_view name, std::string value);
+
+  /// Runs the statements of a script in order, up to the first that fails, and returns the result
+  /// of the last. Errors name `file`.
+  Result run(std::string_view script, std::string_view file = "<sql>");
+  /// Like `run`, but passes each result to `use` as its statement starts to give it.
+  void run_each(std::string_view script, std::string_view file,
+                const std::function<void(Result&)>& use);
+
+  /// Adds rows to a table, all or none. The batch must have its columns, by name.
+  void append(std::string_view table, const arrow::RecordBatch& rows);
+
+  /// Makes the running statement, and the script that it is in, fail with `ErrorKind::cancelled`.
+  void cancel();
+
+ private:
+  struct Embedded;
+  explicit Session(std::unique_ptr<Embedded> embedded);
+
+  std::unique_ptr<Embedded> embedded_;
+};
+
+}  // namespace weft

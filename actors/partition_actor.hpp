@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "actors/actor.hpp"
+#include "dataflow/storage/piece_store.hpp"
+#include "dataflow/storage/segment_cache.hpp"
+
+namespace weft {
+
+/// Holds the rows that the tasks of its node have routed, and hands each bucket to whoever asks.
+class PartitionActor final : public Actor {
+ public:
+  PartitionActor(Address address, Transport& transport, SegmentCache& segments,
+                 size_t allowance_bytes)
+      : Actor(address, transport),
+        segments_(segments),
+        pieces_(segments.data_folder(), allowance_bytes) {}
+
+  Next receive(const Envelope& envelope) override;
+
+ private:
+  void store(const Envelope& envelope);
+  void fetch(const Envelope& envelope);
+
+  SegmentCache& segments_;
+  PieceStore pieces_;
+  /// Why a job's output could not be held. Its tasks fail with it when they end.
+  std::map<uint64_t, Error> failures_;
+};
+
+}  // namespace weft

@@ -1,0 +1,167 @@
+#include "actors/planner_actor.hpp"
+
+#include "actors/abort_flags.hpp"
+#include "codecs/errors.hpp"
+#include "codecs/wire_types.hpp"
+
+namespace weft {
+namespace {
+
+/// One to run, and one to start on while the planner hears of the first.
+constexpr size_t most_tasks_per_runner = 2;
+
+}  // namespace
+
+PlannerActor::PlannerActor(uint64_t job, Transport& transport,
+                           std::shared_ptr<plan::SessionState> session, Roster roster,
+                           Cancellation cancellation)
+    : Actor(planner_of(job), transport),
+      id_(job),
+      session_(std::move(session)),
+      roster_(std::move(roster)),
+      cancellation_(std::move(cancellation)) {}
+
+Actor::Next PlannerActor::receive(const Envelope& envelope) {
+  const bool was_ending = ending_;
+  try {
+    handle(envelope);
+    ending_ = ending_ || !job_ || advance(*job_);
+  } catch (...) {
+    if (!failure_) failure_ = Error::current();
+    ending_ = true;
+  }
+  if (ending_ && !was_ending) abort_tasks(every_attempt);
+  if (!ending_ || !running_.empty()) return Next::wait;
+  end();
+  return Next::quit;
+}
+
+void PlannerActor::handle(const Envelope& envelope) {
+  if (envelope->isExecute()) return begin(envelope);
+  if (envelope->isDone()) task_ended(envelope->getDone().getId());
+  if (envelope->isTaskFailed()) task_ended(envelope->getTaskFailed().getId());
+  if (envelope->isNodeLost()) lose_node(envelope->getNodeLost());
+  if (envelope->isAbort()) throw Cancellation::error();
+  if (ending_) return;
+  if (envelope->isPull()) ++credit_;
+  if (envelope->isDone()) job_->finish_task(envelope->getDone());
+  if (envelope->isPieces()) forward_result(envelope, *job_);
+  if (envelope->isTaskFailed() && job_->is_wanted(TaskKey::of(envelope->getTaskFailed().getId()))) {
+    throw read_error(envelope->getTaskFailed().getError());
+  }
+}
+
+void PlannerActor::begin(const Envelope& request) {
+  client_ = request.from();
+  statement_ = std::make_unique<plan::Statement>(*session_, request, cancellation_);
+  std::optional<plan::Plan> plan = statement_->take_plan();
+  if (!plan) return;
+  job_ = std::make_unique<plan::Job>(id_, std::move(*plan));
+  const Schema& result = job_->plan().result;
+  if (!result.empty())
+    send(client_, id_, [&](wire::Envelope::Builder out) {
+      write_schema(out.initStarted(result.size()), result);
+    });
+}
+
+void PlannerActor::task_ended(wire::TaskId::Reader id) {
+  if (const auto task = running_.extract(TaskKey::of(id))) --load_[task.mapped()];
+}
+
+void PlannerActor::lose_node(wire::Envelope::NodeLost::Reader loss) {
+  const uint32_t node = loss.getNode();
+  roster_.nodes.erase(node);
+  roster_.last_loss = view(loss.getWhy());
+  std::erase_if(running_, [&](const auto& task) { return task.second.node == node; });
+  std::erase_if(load_, [&](const auto& runner) { return runner.first.node == node; });
+  if (fetching_ && fetching_->node == node) fetching_.reset();
+  if (ending_) return;
+  // A task elsewhere may be waiting for pieces that will never come.
+  abort_tasks(job_->attempt());
+  job_->lose_node(node);
+}
+
+void PlannerActor::forward_result(const Envelope& pieces, plan::Job& job) {
+  if (!fetching_ || pieces->getPieces().getTicket() != fetch_ticket_) return;
+  if (pieces->getPieces().hasError()) throw read_error(pieces->getPieces().getError());
+  if (pieces.frames().size() != fetching_->count)
+    throw Error(ErrorKind::damaged, "some of the result did not arrive");
+  send(client_, id_, [](wire::Envelope::Builder out) { out.setRows(); }, pieces.frames());
+  job.delivered(*fetching_);
+  fetching_.reset();
+  --credit_;
+}
+
+bool PlannerActor::advance(plan::Job& job) {
+  if (job.finished()) return true;
+  if (roster_.nodes.empty())
+    throw error(ErrorKind::unavailable, "no worker is left: {}", roster_.last_loss);
+  hand_out_tasks(job);
+  for (const uint32_t stage : job.take_released()) {
+    for (const uint32_t node : roster_.nodes)
+      send(partition_of(node), id_, [&](wire::Envelope::Builder out) { out.setRelease(stage); });
+  }
+  if (fetching_ || credit_ == 0) return false;
+  fetching_ = job.next_result();
+  if (!fetching_) return false;
+  const plan::Job::ResultRun run = *fetching_;
+  send(partition_of(run.node), id_, [&](wire::Envelope::Builder out) {
+    out.initFetch().setTicket(++fetch_ticket_);
+    out.getFetch().setLast(true);
+    job.write_result_pieces(out.getFetch(), run);
+  });
+  return false;
+}
+
+void PlannerActor::hand_out_tasks(plan::Job& job) {
+  const auto offer = [&](Address runner, size_t round) {
+    if (const auto known = load_.find(runner); (known == load_.end() ? 0 : known->second) != round)
+      return;
+    const auto task = job.start_task({runner, static_cast<uint32_t>(roster_.nodes.size()),
+                                      roster_.nodes.size() * roster_.runners_per_node, round > 0});
+    if (!task) return;
+    send(runner, id_, [&](wire::Envelope::Builder out) { job.write_task(out.initRun(), *task); },
+         {job.plan().stages[task->stage].pipeline});
+    running_[*task] = runner;
+    ++load_[runner];
+  };
+  for (size_t round = 0; round < most_tasks_per_runner; ++round) {
+    for (unsigned index = 0; index < roster_.runners_per_node; ++index) {
+      for (const uint32_t node : roster_.nodes) {
+        offer({node, Role::MAPPER, index}, round);
+        offer({node, Role::REDUCER, index}, round);
+      }
+    }
+  }
+}
+
+void PlannerActor::abort_tasks(uint32_t attempt) {
+  for (const auto& [runner, tasks] : load_) {
+    if (tasks != 0) send(runner, id_, [&](wire::Envelope::Builder out) { out.setAbort(attempt); });
+  }
+}
+
+void PlannerActor::end() {
+  try {
+    if (!failure_ && job_) {
+      cancellation_.check();
+      statement_->commit(job_->segments());
+    }
+  } catch (...) {
+    failure_ = Error::current();
+  }
+  const bool removes_files = statement_ && statement_->removes_files();
+  job_.reset();
+  statement_.reset();
+  session_.reset();
+  const auto forget = [&](wire::Envelope::Builder out) { out.setForget(removes_files); };
+  for (const auto& [runner, tasks] : load_) send(runner, id_, forget);
+  for (const uint32_t node : roster_.nodes) {
+    if (!load_.empty() || removes_files) send(partition_of(node), id_, forget);
+  }
+  send(client_, id_, [&](wire::Envelope::Builder out) {
+    failure_ ? write_error(out.initFailed(), *failure_) : out.setFinished();
+  });
+}
+
+}  // namespace weft

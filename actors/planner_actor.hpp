@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "actors/actor.hpp"
+#include "dataflow/plan/job.hpp"
+#include "dataflow/plan/statement.hpp"
+
+namespace weft {
+
+/// The nodes that run tasks.
+struct Roster {
+  std::set<uint32_t> nodes;
+  unsigned runners_per_node = 1;  ///< Mappers, and as many reducers.
+  std::string last_loss;
+};
+
+/// Sees one statement through: plans it, hands out its tasks, passes its result on as the client
+/// asks for it, and commits. It answers "finished" or "failed" only when no task of its own is left
+/// running.
+class PlannerActor final : public Actor {
+ public:
+  PlannerActor(uint64_t job, Transport& transport, std::shared_ptr<plan::SessionState> session,
+               Roster roster, Cancellation cancellation);
+
+  Next receive(const Envelope& envelope) override;
+
+ private:
+  using TaskKey = plan::Job::TaskKey;
+
+  void handle(const Envelope& envelope);
+  void begin(const Envelope& request);
+  void task_ended(wire::TaskId::Reader id);
+  void lose_node(wire::Envelope::NodeLost::Reader loss);
+  void forward_result(const Envelope& pieces, plan::Job& job);
+  /// Returns true once the job needs nothing more.
+  bool advance(plan::Job& job);
+  void hand_out_tasks(plan::Job& job);
+  void abort_tasks(uint32_t attempt);
+  void end();
+
+  uint64_t id_;
+  std::shared_ptr<plan::SessionState> session_;
+  Roster roster_;
+  Cancellation cancellation_;
+  Address client_;
+  std::unique_ptr<plan::Statement> statement_;
+  std::unique_ptr<plan::Job> job_;
+  std::optional<Error> failure_;
+  bool ending_ = false;
+
+  std::map<TaskKey, Address> running_;
+  std::map<Address, size_t> load_;  ///< Tasks out, for each runner that has had one.
+  size_t credit_ = 0;
+  std::optional<plan::Job::ResultRun> fetching_;
+  uint64_t fetch_ticket_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,103 @@
+#include "actors/scheduler.hpp"
+
+#include <mutex>
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/event_based_actor.hpp>
+#include <caf/scheduler/test_coordinator.hpp>
+#include <caf/send.hpp>
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(weft::Envelope)
+
+namespace weft {
+namespace {
+
+using ResumeAtom = caf::atom_constant<caf::atom("resume")>;
+
+class CafActor final : public caf::event_based_actor {
+ public:
+  CafActor(caf::actor_config& config, std::shared_ptr<Actor> actor, std::function<void()> on_quit)
+      : caf::event_based_actor(config), actor_(std::move(actor)), on_quit_(std::move(on_quit)) {}
+
+  caf::behavior make_behavior() override {
+    return {
+        [this](const Envelope& envelope) noexcept { follow(actor_->receive(envelope)); },
+        [this](ResumeAtom) noexcept {
+          resuming_ = false;
+          follow(actor_->resume());
+        },
+    };
+  }
+
+  void on_exit() override { actor_.reset(); }
+
+ private:
+  void follow(Actor::Next next) {
+    if (next == Actor::Next::resume && !std::exchange(resuming_, true))
+      send(this, ResumeAtom::value);
+    if (next != Actor::Next::quit) return;
+    if (on_quit_) on_quit_();
+    quit();
+  }
+
+  std::shared_ptr<Actor> actor_;
+  std::function<void()> on_quit_;
+  bool resuming_ = false;
+};
+
+caf::actor_system_config& configured(caf::actor_system_config& config, unsigned threads) {
+  // The default policy polls when it is idle. One message a turn lets the partition actor in
+  // between the steps of the mappers.
+  config.set("scheduler.policy", threads == 0 ? caf::atom("testing") : caf::atom("sharing"));
+  config.set("scheduler.max-threads", std::max(threads, 1U));
+  config.set("scheduler.max-throughput", 1);
+  config.set("logger.file-verbosity", caf::atom("quiet"));
+  config.set("logger.console-verbosity", caf::atom("quiet"));
+  return config;
+}
+
+}  // namespace
+
+struct Scheduler::System {
+  explicit System(unsigned threads)
+      : deterministic(threads == 0), actors(configured(config, threads)) {}
+
+  bool deterministic;
+  caf::actor_system_config config;
+  caf::actor_system actors;
+  std::mutex mutex;
+  std::vector<caf::actor_addr> spawned;
+};
+
+Scheduler::Scheduler(unsigned threads) : system_(std::make_unique<System>(threads)) {}
+
+Scheduler::~Scheduler() {
+  for (const caf::actor_addr& actor : system_->spawned)
+    caf::anon_send_exit(actor, caf::exit_reason::kill);
+  while (run_one()) {
+  }
+}
+
+Scheduler::Mailbox Scheduler::spawn(std::unique_ptr<Actor> actor, Placement placement,
+                                    std::function<void()> on_quit) {
+  std::shared_ptr<Actor> shared = std::move(actor);
+  // A detached actor would bypass the deterministic scheduler.
+  const caf::actor handle =
+      placement == Placement::own_thread && !system_->deterministic
+          ? system_->actors.spawn<CafActor, caf::detached>(std::move(shared), std::move(on_quit))
+          : system_->actors.spawn<CafActor>(std::move(shared), std::move(on_quit));
+  const std::lock_guard lock(system_->mutex);
+  std::erase_if(system_->spawned,
+                [](const caf::actor_addr& old) { return !caf::actor_cast<caf::actor>(old); });
+  system_->spawned.push_back(handle.address());
+  return [handle](const Envelope& envelope) { caf::anon_send(handle, envelope); };
+}
+
+bool Scheduler::run_one() {
+  return system_->deterministic &&
+         dynamic_cast<caf::scheduler::test_coordinator&>(system_->actors.scheduler())
+             .try_run_once();
+}
+
+}  // namespace weft

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "codecs/envelope.hpp"
+
+namespace weft {
+
+/// The one road between actors. Envelopes from one sender to one node arrive in order.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  /// Safe to call from any thread, and never blocks. Throws `ErrorKind::unavailable` if the
+  /// envelope cannot be queued.
+  virtual void send(const Envelope& envelope) = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,137 @@
+"""Compares Weft with DuckDB and Polars. docs/benchmarks.md has the method."""
+
+import argparse
+import contextlib
+import datetime as dt
+import math
+import os
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+from peers import DuckDb, Rows, best_of, polars_cancel_ratio, time_duckdb_load
+from weft_runs import Weft, as_mr
+
+HERE = Path(__file__).resolve().parent
+QUERIES = {path.stem: path.read_text() for path in sorted((HERE / "queries").glob("*.sql"))}
+SHAPE = ("days", "rows_per_day", "symbols", "seed")
+TINY_GROUPS = 10_000
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
+    parser.add_argument("--weft", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--cache", type=Path, required=True, help="where the data is kept")
+    for name, default in zip(SHAPE, (8, 4_000_000, 2_000, 1), strict=True):
+        parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=default)
+    parser.add_argument("--repeats", type=int, default=5)
+    return parser.parse_args()
+
+
+def generated(options: argparse.Namespace) -> Path:
+    shape = {name: getattr(options, name) for name in SHAPE}
+    folder: Path = options.cache.resolve() / "-".join(map(str, shape.values()))
+    if not (folder / "complete").exists():
+        print(f"Generating {shape}", file=sys.stderr)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        with contextlib.chdir(folder), duckdb.connect() as connection:
+            for name, value in shape.items():
+                connection.execute(f"SET VARIABLE {name} = {value}")
+            connection.execute((HERE / "generate.sql").read_text())
+        (folder / "complete").touch()
+    return folder
+
+
+def check_agreement(job: str, ours: Rows, theirs: Rows) -> None:
+    def ordered(rows: Rows) -> list[list[object]]:
+        plain = [[str(v) if isinstance(v, dt.date) else v for v in row] for row in rows]
+        return sorted(plain, key=lambda row: [str(v) for v in row if not isinstance(v, float)])
+
+    def same(a: object, b: object) -> bool:
+        if isinstance(a, float) and isinstance(b, float):
+            return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12)
+        return a == b
+
+    if len(ours) != len(theirs) or not ours:
+        sys.exit(f"{job}: Weft gives {len(ours)} rows, and the peer {len(theirs)}")
+    for mine, other in zip(ordered(ours), ordered(theirs), strict=True):
+        if len(mine) != len(other) or not all(map(same, mine, other)):
+            sys.exit(f"{job}: Weft gives {mine}, and the peer {other}")
+
+
+def report(job: str, ours: float, peers: dict[str, float], must_reach: float) -> None:
+    ratio = min(peers.values()) / ours
+    others = ", ".join(f"{name} {seconds:.3f} s" for name, seconds in peers.items())
+    verdict = "" if ratio >= must_reach else "  SHORT"
+    print(f"{job:18}{ratio:5.1f}x (must reach {must_reach}x)  Weft {ours:.3f} s, {others}{verdict}")
+
+
+def compare_jobs(weft: Weft, data: Path, threads: int, repeats: int) -> None:
+    polars_seconds, polars_rows = polars_cancel_ratio(data, 2)
+    peer = DuckDb(data, threads)
+    for job, query in QUERIES.items():
+        setup, statement = as_mr(query)
+        rows = weft.rows(setup + statement)
+        check_agreement(job, rows, peer.rows(query))
+        peers = {"DuckDB": peer.seconds(query, repeats)}
+        if job == "cancel_ratio":
+            check_agreement(job, rows, polars_rows)
+            peers["Polars"] = polars_seconds
+        report(job, min(weft.seconds(setup, statement, repeats)), peers, 4)
+
+
+def measure_scaling(weft: Weft, repeats: int) -> None:
+    setup, statement = as_mr(QUERIES["cancel_ratio"])
+    if weft.rows(setup + statement, "--workers", "2") != weft.rows(setup + statement):
+        sys.exit("cancel_ratio: workers give other rows than threads do")
+    one, two, workers = (
+        weft.seconds(setup, statement, 2 * repeats, *flags.split())
+        for flags in ("--threads 1", "--threads 2", "--workers 2 --threads 1")
+    )
+    print("\ncancel_ratio")
+    print(f"  1 thread {min(one):.3f} s, 2 threads {min(two):.3f} s: {min(one) / min(two):.2f}x")
+    print(f"  2 workers {min(workers):.3f} s: {min(workers) / min(two):.2f} of the time of 2 threads")
+    print(f"  first run in a process, which maps and checks the files: {two[0]:.3f} s")
+    print(f"  memory outside mapped files: {weft.peak_memory_mb(setup + statement):.0f} MB")
+
+
+def measure_tiny_groups(weft: Weft, repeats: int) -> None:
+    source = weft.data.parent / "tiny.csv"
+    source.write_text("k,v\n" + "".join(f"{n % TINY_GROUPS},{n}\n" for n in range(3 * TINY_GROUPS)))
+    load = "CREATE DATABASE tiny PARTITIONED BY VALUE;" + "".join(
+        f"CREATE TABLE tiny.{t} (k INT, v INT) PARTITIONED BY k; COPY tiny.{t} FROM $source;"
+        for t in "ab"
+    )
+    weft.rows(load, "--set", f"source={source}")
+    setup = (
+        "LET ds = multiTableRepartitionDS([(FROM tiny.a), (FROM tiny.b)]);"
+        "CREATE FUNCTION f(a TABLE, b TABLE) AS"
+        " SELECT a.k, sum(a.v + b.v) FROM a JOIN b USING (v) GROUP BY a.k;"
+    )
+    statement = "SELECT * FROM mr(ds, f);"
+    expected: Rows = [(k, 6 * (k + TINY_GROUPS)) for k in range(TINY_GROUPS)]
+    check_agreement("tiny groups", weft.rows(setup + statement), expected)
+    seconds = best_of(repeats, lambda: weft.rows(setup + statement))
+    print(f"\n{TINY_GROUPS} tiny groups, joined and summed, as a whole command: {seconds:.3f} s")
+
+
+def main() -> None:
+    options = parse_arguments()
+    threads = len(os.sched_getaffinity(0))
+    data = generated(options)
+    print(f"DuckDB {duckdb.__version__}, {threads} threads, best of {options.repeats}\n")
+    with TemporaryDirectory(dir=data.parent) as scratch, contextlib.chdir(data):
+        weft = Weft(options.weft, Path(scratch) / "weft")
+        loaded = best_of(1, lambda: weft.rows((HERE / "load.sql").read_text()))
+        report("loading", loaded, {"DuckDB": time_duckdb_load(data, Path(scratch), threads)}, 2)
+        os.sync()
+        compare_jobs(weft, data, threads, options.repeats)
+        measure_scaling(weft, options.repeats)
+        measure_tiny_groups(weft, options.repeats)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Runs jobs through the weft command, and reads their rows, times and memory."""
+
+import json
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from peers import MARKET_TABLES, Rows
+
+
+def as_mr(query: str) -> tuple[str, str]:
+    """The statements that make a query the map function over its tables, and the one that runs it."""
+    tables = [name for name in MARKET_TABLES if re.search(rf"(FROM|JOIN) {name}\b", query)]
+    sources = ", ".join(f"(SELECT * FROM {name})" for name in tables)
+    parameters = ", ".join(f"{name} TABLE" for name in tables)
+    setup = (
+        f"USE market; LET ds = multiTableRepartitionDS([{sources}]);\n"
+        f"CREATE FUNCTION job({parameters}) AS {query};\n"
+    )
+    return setup, "SELECT * FROM mr(ds, job);\n"
+
+
+@dataclass(frozen=True)
+class Weft:
+    program: Path
+    data: Path
+
+    def command(self, script: str, *flags: str) -> list[str]:
+        return [str(self.program), "run", "--data", str(self.data), *flags, "-c", script]
+
+    def rows(self, script: str, *flags: str) -> Rows:
+        command = self.command(script, "--format", "json", *flags)
+        lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
+        return [tuple(json.loads(line).values()) for line in lines]
+
+    def seconds(self, setup: str, statement: str, repeats: int, *flags: str) -> list[float]:
+        """The time of each repeat, in one process. The first maps and checks the files."""
+        command = self.command(setup + statement * repeats, "--timer", "--format", "arrow", *flags)
+        run = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+        return [float(line.split()[-2]) for line in run.stderr.splitlines()[-repeats:]]
+
+    def peak_memory_mb(self, script: str, *flags: str) -> float:
+        """The most anonymous memory, which leaves out mapped files, sampled every millisecond."""
+        peak_kb = 0
+        with TemporaryFile() as out:
+            process = subprocess.Popen(self.command(script, "--format", "csv", *flags), stdout=out)
+            while process.poll() is None:
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                peak_kb = max([peak_kb, *map(int, re.findall(r"RssAnon:\s*(\d+)", status))])
+                time.sleep(0.001)
+        if process.returncode != 0:
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+        return peak_kb / 1024

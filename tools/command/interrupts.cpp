@@ -1,0 +1,72 @@
+#include "interrupts.hpp"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+
+#include "run.hpp"
+
+namespace weft::command {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// After this the process exits regardless, as it must if it is blocked writing to a full pipe.
+/// That is as safe as a crash, which loses nothing.
+constexpr auto patience = 800ms;
+constexpr auto repeat_every = 20ms;
+
+sigset_t set_of(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  return set;
+}
+
+/// SIGUSR1 is how the watch is woken to end. A signal that the caller ignores, as under nohup,
+/// stays so.
+sigset_t interrupts() {
+  sigset_t set = set_of({SIGINT, SIGTERM, SIGHUP, SIGUSR1});
+  if (struct sigaction hangup{};
+      sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+    sigdelset(&set, SIGHUP);
+  return set;
+}
+
+}  // namespace
+
+void block_interrupts() {
+  sigset_t blocked = interrupts();
+  sigaddset(&blocked, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+}
+
+InterruptWatch::InterruptWatch(Session& session)
+    : thread_([&session, ended = ended_.get_future()] {
+        const sigset_t awaited = interrupts();
+        int signal = 0;
+        sigwait(&awaited, &signal);
+        // Again and again, in case the script had not yet begun.
+        for (auto waited = 0ms; waited < patience; waited += repeat_every) {
+          if (ended.wait_for(waited == 0ms ? 0ms : repeat_every) == std::future_status::ready)
+            return;
+          session.cancel();
+        }
+        std::fputs("weft: the statement was cancelled\n", stderr);
+        _exit(failed_statement);
+      }) {}
+
+InterruptWatch::~InterruptWatch() {
+  ended_.set_value();
+  pthread_kill(thread_.native_handle(), SIGUSR1);
+  thread_.join();
+}
+
+void end_quietly_if_output_closed() {
+  const sigset_t pipe = set_of({SIGPIPE});
+  pthread_sigmask(SIG_UNBLOCK, &pipe, nullptr);
+}
+
+}  // namespace weft::command

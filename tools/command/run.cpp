@@ -1,0 +1,87 @@
+#include "run.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "interrupts.hpp"
+
+namespace weft::command {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::string read_script(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(
+      path == "-" ? stdin : std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::string script;
+  std::array<char, 65'536> block;
+  while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
+    script.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+  }
+  if (!file || std::ferror(file.get()))
+    throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+  return script;
+}
+
+void print(Result& result, Format format, bool follows_another) {
+  // Nothing is written for a statement that fails before its first row.
+  std::shared_ptr<arrow::RecordBatch> batch = result.next();
+  if (format == Format::table && follows_another) {
+    std::fputc('\n', stdout);
+    std::fflush(stdout);
+  }
+  const auto writer = RowWriter::open(format, STDOUT_FILENO, result.schema());
+  for (; batch; batch = result.next()) writer->write(*batch);
+  writer->finish();
+}
+
+void run_script(const RunRequest& request, const std::string& script) {
+  block_interrupts();
+  Session session = Session::open(request.options);
+  const InterruptWatch watch(session);
+  for (const auto& [name, value] : request.parameters) session.set(name, value);
+  bool printed = false;
+  int number = 0;
+  Clock::time_point start = Clock::now();
+  session.run_each(script,
+                   request.text          ? "<command>"
+                   : request.file == "-" ? "<stdin>"
+                                         : request.file,
+                   [&](Result& result) {
+                     if (result.schema())
+                       print(result, request.format, std::exchange(printed, true));
+                     const std::chrono::duration<double> taken = Clock::now() - start;
+                     if (request.timer)
+                       fmt::print(stderr, "statement {}: {:.4f} s\n", ++number, taken.count());
+                     start = Clock::now();
+                   });
+}
+
+}  // namespace
+
+int run(const RunRequest& request) {
+  std::string script;
+  try {
+    script = request.text ? *request.text : read_script(request.file);
+  } catch (const std::system_error& failure) {
+    fmt::print(stderr, "weft: {}\n", failure.what());
+    return wrong_call;
+  }
+  try {
+    run_script(request, script);
+    return 0;
+  } catch (...) {
+    const Error failure = Error::current();
+    end_quietly_if_output_closed();
+    fmt::print(stderr, "{}{}\n", failure.location().line == 0 ? "weft: " : "", failure.what());
+    return failed_statement;
+  }
+}
+
+}  // namespace weft::command

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <weft/output.hpp>
+#include <weft/session.hpp>
+
+namespace weft::command {
+
+inline constexpr int failed_statement = 1;
+inline constexpr int wrong_call = 2;
+
+struct RunRequest {
+  std::string file = "-";
+  std::optional<std::string> text;
+  Options options;
+  Format format = Format::table;
+  std::vector<std::pair<std::string, std::string>> parameters;
+  bool timer = false;
+};
+
+/// `weft run`. Returns the exit status.
+int run(const RunRequest& request);
+
+}  // namespace weft::command
