@@ -1,0 +1,17 @@
+# One program, whose suites mirror the folders. Each *_test.cpp is the suite of its name, and CTest
+# runs the suites side by side.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(weft_tests ${sources})
+add_dependencies(weft_tests weft_command cancel_ratio)
+target_link_libraries(weft_tests PRIVATE weft_actors Parquet::parquet_shared SQLite::SQLite3 hwy::hwy
+                                         Boost::unit_test_framework)
+# The tests spend their time in the product, so optimising them would only slow the build.
+target_compile_options(weft_tests PRIVATE -O0)
+
+foreach(source IN LISTS sources)
+  if(source MATCHES "/([a-z0-9_]+_test)\\.cpp$")
+    add_test(NAME ${CMAKE_MATCH_1} COMMAND weft_tests --run_test=${CMAKE_MATCH_1}
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${CMAKE_MATCH_1} PROPERTIES TIMEOUT 600)
+  endif()
+endforeach()
