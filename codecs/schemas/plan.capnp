@@ -77,6 +77,12 @@ struct Operator {
     residual @3 :Expressions;    # Over the columns of both; no result if there is none.
     keep @4 :List(UInt32);       # Of the columns of both.
     sharedBuild @5 :Bool;        # The second child gives the same rows in every group.
+    ascending @6 :Ascending;     # If set, a pair of key columns in which the children are sorted.
+
+    struct Ascending {
+      probe @0 :UInt32;
+      build @1 :UInt32;
+    }
   }
 
   struct Aggregate {
@@ -85,6 +91,7 @@ struct Operator {
     keyCount @2 :UInt32;
     inputs @3 :Expressions;      # The keys, then an argument or the state columns for each call.
     calls @4 :List(Call);
+    ascending @5 :Int32 = -1;    # If not negative, a key column in which the child is sorted.
 
     struct Call {
       function @0 :Text;

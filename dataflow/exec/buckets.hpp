@@ -11,19 +11,24 @@ class Buckets {
  public:
   Buckets() = default;
   /// Every id is below `count`.
-  Buckets(RowList ids, size_t count) : ends_(count + 1, 0), rows_(ids.size()) {
-    for (const int32_t id : ids) ++ends_[id + 1];
-    std::exclusive_scan(ends_.begin(), ends_.end(), ends_.begin(), 0);
-    for (size_t row = 0; row < ids.size(); ++row)
-      rows_[ends_[ids[row] + 1]++] = static_cast<int32_t>(row);
+  Buckets(RowList ids, size_t count) : starts_(count + 2, 0), rows_(ids.size()) {
+    // A row's place among its equals is noted on the way, so that no store's address waits for a
+    // load.
+    Buffer<int32_t> ranks(ids.size());
+    int32_t* starts = starts_.data() + 1;
+    for (size_t row = 0; row < ids.size(); ++row) ranks[row] = starts[ids[row]]++;
+    std::exclusive_scan(starts_.begin(), starts_.end(), starts_.begin(), 0);
+    for (size_t row = 0; row < ids.size(); ++row) ranks[row] += starts[ids[row]];
+    for (size_t row = 0; row < ids.size(); ++row) rows_[ranks[row]] = static_cast<int32_t>(row);
   }
 
-  RowList operator[](size_t id) const {
-    return {rows_.data() + ends_[id], rows_.data() + ends_[id + 1]};
+  /// The bucket of `no_row` is empty.
+  RowList operator[](ptrdiff_t id) const {
+    return {rows_.data() + starts_[id + 1], rows_.data() + starts_[id + 2]};
   }
 
  private:
-  Buffer<int32_t> ends_;
+  Buffer<int32_t> starts_;
   Buffer<int32_t> rows_;
 };
 

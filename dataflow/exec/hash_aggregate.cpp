@@ -1,5 +1,6 @@
 #include "codecs/errors.hpp"
 #include "codecs/wire_types.hpp"
+#include "dataflow/exec/bands.hpp"
 #include "dataflow/exec/evaluator.hpp"
 #include "dataflow/exec/key_runs.hpp"
 #include "dataflow/exec/key_table.hpp"
@@ -12,7 +13,8 @@ namespace {
 /// Keys are looked up once for each run if runs are at least this long, on average.
 constexpr size_t shortest_run = 6;
 
-/// GROUP BY. Groups come out in order of first appearance.
+/// GROUP BY. Groups come out in order of first appearance. If the rows ascend in one of the keys,
+/// it works in bands.
 class HashAggregate final : public Operator {
  public:
   explicit HashAggregate(Blueprint& blueprint)
@@ -22,15 +24,25 @@ class HashAggregate final : public Operator {
         key_count_(plan_.getKeyCount()) {}
 
   std::optional<Batch> next() override {
-    if (result_) return result_->next();
+    if (!result_.done() || ended_) return result_.next();
     if (!state_) state_.emplace(plan_);
-    if (const std::optional<Batch> batch = child().next()) {
-      if (batch->rows != 0) consume(*state_, inputs_.evaluate(*batch, group_), batch->rows);
-      return Batch{};
+    std::optional<Batch> batch = child().next();
+    if (!batch) {
+      result_ = Slicer(finish(*state_));
+      state_.reset();
+      ended_ = true;
+      return result_.next();
     }
-    result_.emplace(finish(*state_));
-    state_.reset();
-    return result_->next();
+    if (batch->rows == 0) return batch;
+    if (plan_.getAscending() >= 0 && state_->groups.size() >= band_rows) {
+      if (const std::optional<Batch> head = split_before_last_key(*batch, plan_.getAscending())) {
+        consume(*state_, *head);
+        result_ = Slicer(finish(*state_));
+        state_.emplace(plan_);
+      }
+    }
+    consume(*state_, *batch);
+    return Batch{};
   }
 
  private:
@@ -58,7 +70,9 @@ class HashAggregate final : public Operator {
     std::vector<Accumulator> accumulators;
   };
 
-  void consume(State& state, const std::vector<Vector>& inputs, size_t rows) const {
+  void consume(State& state, const Batch& batch) {
+    const std::vector<Vector> inputs = inputs_.evaluate(batch, group_);
+    const size_t rows = batch.rows;
     Batch keys{{inputs.begin(), inputs.begin() + static_cast<ptrdiff_t>(key_count_)}, rows};
     Buffer<int32_t> run_ends = run_starts(keys.columns, rows, 1 + rows / shortest_run);
     if (!run_ends.empty()) {
@@ -123,14 +137,16 @@ class HashAggregate final : public Operator {
 
   void clear() override {
     state_.reset();
-    result_.reset();
+    result_ = {};
+    ended_ = false;
   }
 
   wire::Operator::Aggregate::Reader plan_;
   Evaluator inputs_;
   size_t key_count_;
   std::optional<State> state_;
-  std::optional<Slicer> result_;
+  Slicer result_;
+  bool ended_ = false;
 };
 
 }  // namespace

@@ -12,7 +12,8 @@
 namespace weft {
 namespace {
 
-constexpr size_t chunk_rows = 4'096;
+constexpr size_t chunk_rows = 8'192;
+constexpr unsigned roomy_bits = 16;
 
 /// Its top bits choose the slot.
 uint64_t spread(uint64_t key) {
@@ -61,9 +62,11 @@ void KeyTable::make_room(Words words, size_t rows) {
   }
   if (!repacked && !slots_.empty() && (direct_ || size() + rows <= capacity_)) return;
 
-  slot_bits_ = std::bit_width(2 * (size() + rows) - 1);
-  direct_ = packing_.bits() <= slot_bits_ + 2;
-  capacity_ = size_t{1} << (slot_bits_ - 1);
+  // While a table fits the cache, room to spare is cheaper than collisions.
+  const unsigned needed_bits = std::bit_width(size() + rows - 1);
+  capacity_ = size_t{1} << needed_bits;
+  slot_bits_ = needed_bits + (needed_bits <= roomy_bits ? 2 : 1);
+  direct_ = packing_.bits() <= needed_bits + 3;
   // A direct table has one more slot, always empty, for the keys outside its ranges.
   slots_.assign(direct_ ? (size_t{1} << packing_.bits()) + 1 : size_t{1} << slot_bits_, no_row);
   const size_t mask = slots_.size() - 1;
@@ -72,6 +75,13 @@ void KeyTable::make_room(Words words, size_t rows) {
     while (slots_[slot] != no_row) slot = (slot + 1) & mask;
     slots_[slot] = static_cast<int32_t>(id);
   }
+}
+
+size_t KeyTable::slot_from(size_t slot, uint64_t key) const {
+  const size_t mask = slots_.size() - 1;
+  for (slot &= mask; slots_[slot] != no_row && keys_[slots_[slot]] != key;)
+    slot = (slot + 1) & mask;
+  return slot;
 }
 
 bool KeyTable::has_words(int32_t id, Words words, size_t row) const {
@@ -114,12 +124,9 @@ void KeyTable::insert_chunk(Words words, size_t first, std::span<const uint64_t>
                    [in = keys.data(), out = starts.data(), shift = 64 - slot_bits_](size_t row) {
                      out[row] = static_cast<uint32_t>(spread(in[row]) >> shift);
                    });
-    const size_t mask = slots_.size() - 1;
     for (size_t row = 0; row < count; ++row) {
       __builtin_prefetch(slots + starts[row + lookahead]);
-      size_t slot = starts[row];
-      while (slots[slot] != no_row && known[slots[slot]] != keys[row]) slot = (slot + 1) & mask;
-      settle(slot, row);
+      settle(slot_from(starts[row], keys[row]), row);
     }
   } else {
     for (size_t row = 0; row < count; ++row) {
@@ -151,42 +158,70 @@ RowList KeyTable::insert(std::span<const Vector> keys, size_t rows, int32_t* ids
   return fresh_;
 }
 
-void KeyTable::find_hashed(std::span<const uint64_t> keys, int32_t* ids) {
-  const unsigned filter_shift = 64 - std::max(1, static_cast<int>(std::bit_width(size())) - 1);
+Buffer<int32_t> KeyTable::pass_filter(std::span<const uint64_t> keys) {
+  const unsigned shift = 64 - std::max(1, static_cast<int>(std::bit_width(size())) - 1);
   if (filter_.empty()) {
-    filter_.assign(size_t{1} << (64 - filter_shift), 0);
-    for (const uint64_t key : keys_)
-      filter_[spread(key) >> filter_shift] |= filter_bits(spread(key));
+    filter_.assign(size_t{1} << (64 - shift), 0);
+    for (const uint64_t key : keys_) filter_[spread(key) >> shift] |= filter_bits(spread(key));
   }
-  const size_t count = keys.size();
-  Buffer<uint32_t> starts(count);
-  auto [possible, flags] = make_vector<uint8_t>(types::boolean, count);
-  simd::for_each(count, [=, in = keys.data(), filter = filter_.data(), start = starts.data(),
-                         flags = flags, slot_shift = 64 - slot_bits_](size_t row) {
-    const uint64_t hash = spread(in[row]);
-    const uint32_t wanted = filter_bits(hash);
-    start[row] = static_cast<uint32_t>(hash >> slot_shift);
-    flags[row] = (filter[hash >> filter_shift] & wanted) == wanted;
-    ids[row] = no_row;
+  auto [possible, flags] = make_vector<uint8_t>(types::boolean, keys.size());
+  Buffer<uint32_t> words(keys.size());
+  Buffer<uint32_t> wanted(keys.size());
+  simd::for_each(keys.size(),
+                 [shift, in = keys.data(), word = words.data(), bits = wanted.data()](size_t row) {
+                   word[row] = static_cast<uint32_t>(spread(in[row]) >> shift);
+                   bits[row] = filter_bits(spread(in[row]));
+                 });
+  simd::for_each(keys.size(), [filter = filter_.data(), word = words.data(), bits = wanted.data(),
+                               flags = flags](size_t row) {
+    flags[row] = (filter[word[row]] & bits[row]) == bits[row];
   });
+  return Selection(possible).rows();
+}
 
-  // Each round looks at one more slot for the rows still undecided, with no branch to mispredict.
-  Buffer<int32_t> pending = Selection(possible).rows();
+// Each round looks at one more slot for the keys still undecided. No branch and no store's address
+// depends on what a load gives, so that many loads are under way at once.
+void KeyTable::probe(const Vector& keys, size_t step, int32_t* ids) const {
+  Buffer<int32_t> places(keys.size);
+  simd::for_each(keys.size, [in = keys.data<uint64_t>(), out = places.data(), step,
+                             shift = 64 - slot_bits_, mask = slots_.size() - 1](size_t row) {
+    out[row] = static_cast<int32_t>(((spread(in[row]) >> shift) + step) & mask);
+  });
   const int32_t* slots = slots_.data();
-  const uint64_t* known = keys_.data();
-  const auto mask = static_cast<uint32_t>(slots_.size() - 1);
-  int32_t* rows = pending.data();
-  for (size_t left = pending.size(), step = 0; left > 0; ++step) {
-    size_t kept = 0;
-    for (size_t i = 0; i < left; ++i) {
-      const int32_t row = rows[i];
-      const int32_t id = slots[(starts[row] + step) & mask];
-      ids[row] = id;
-      rows[kept] = row;
-      kept += (id != no_row) & (known[id & ~(id >> 31)] != keys[row]);
-    }
-    left = kept;
+  for (size_t row = 0; row < keys.size; ++row) ids[row] = slots[static_cast<uint32_t>(places[row])];
+  auto [collided, flags] = make_vector<uint8_t>(types::boolean, keys.size);
+  const bool any = simd::any(keys.size, [ids, in = keys.data<uint64_t>(), known = keys_.data(),
+                                         flags = flags](size_t row) {
+    const int32_t id = ids[row];
+    return flags[row] = (id != no_row) & (known[id < 0 ? 0 : id] != in[row]);
+  });
+  if (any) probe_rows(keys, Selection(collided).rows(), step + 1, ids);
+}
+
+void KeyTable::probe_rows(const Vector& keys, RowList rows, size_t step, int32_t* ids) const {
+  constexpr size_t fewest_for_a_round = 64;
+  constexpr size_t most_rounds = 8;
+  if (rows.size() >= fewest_for_a_round && step < most_rounds) {
+    Buffer<int32_t> found(rows.size());
+    probe(take(keys, rows), step, found.data());
+    for (size_t i = 0; i < rows.size(); ++i) ids[rows[i]] = found[i];
+    return;
   }
+  for (const int32_t row : rows) {
+    const auto key = keys.at<uint64_t>(row);
+    ids[row] = slots_[slot_from((spread(key) >> (64 - slot_bits_)) + step, key)];
+  }
+}
+
+void KeyTable::find_hashed(const Vector& keys, int32_t* ids) {
+  if (mostly_found_) {
+    probe(keys, 0, ids);
+  } else {
+    std::fill_n(ids, keys.size, no_row);
+    probe_rows(keys, pass_filter({keys.data<uint64_t>(), keys.size}), 0, ids);
+  }
+  const size_t sampled = std::min<size_t>(keys.size, 256);
+  mostly_found_ = 2 * static_cast<size_t>(std::count(ids, ids + sampled, no_row)) < sampled;
 }
 
 void KeyTable::find(std::span<const Vector> keys, size_t rows, int32_t* ids) {
@@ -195,14 +230,13 @@ void KeyTable::find(std::span<const Vector> keys, size_t rows, int32_t* ids) {
     return;
   }
   const std::vector<Vector> words = words_.of(keys, KeyWords::Use::finding);
-  Buffer<uint64_t> condensed(rows);
-  condense(words, 0, rows, condensed.data());
+  auto [packed, condensed] = make_vector<uint64_t>(types::int64, rows);
+  condense(words, 0, rows, condensed);
   if (direct_) {
-    simd::for_each(rows,
-                   [ids, in = condensed.data(), slots = slots_.data(), last = slots_.size() - 1](
-                       size_t row) { ids[row] = slots[in[row] < last ? in[row] : last]; });
+    simd::for_each(rows, [ids, in = condensed, slots = slots_.data(), last = slots_.size() - 1](
+                             size_t row) { ids[row] = slots[in[row] < last ? in[row] : last]; });
   } else if (packing_.fits()) {
-    find_hashed(condensed, ids);
+    find_hashed(packed, ids);
   } else {
     for (size_t row = 0; row < rows; ++row)
       ids[row] = slots_[wide_slot(condensed[row], words, row)];

@@ -29,7 +29,14 @@ class KeyTable {
   /// The packed keys of some rows or, if keys are wide, their hashes.
   void condense(Words words, size_t first, size_t count, uint64_t* out) const;
   void insert_chunk(Words words, size_t first, std::span<const uint64_t> keys, int32_t* ids);
-  void find_hashed(std::span<const uint64_t> keys, int32_t* ids);
+  void find_hashed(const Vector& keys, int32_t* ids);
+  /// The rows whose keys may be present.
+  Buffer<int32_t> pass_filter(std::span<const uint64_t> keys);
+  /// Finds packed keys, all of them or those at `rows`, that are not in their first `step` slots.
+  void probe(const Vector& keys, size_t step, int32_t* ids) const;
+  void probe_rows(const Vector& keys, RowList rows, size_t step, int32_t* ids) const;
+  /// Where a packed key is, or would go, looking from `slot` on.
+  size_t slot_from(size_t slot, uint64_t key) const;
   bool has_words(int32_t id, Words words, size_t row) const;
   /// Where a wide key is, or would go.
   size_t wide_slot(uint64_t hash, Words words, size_t row) const;
@@ -42,7 +49,8 @@ class KeyTable {
   size_t capacity_ = 0;
   unsigned slot_bits_ = 0;
   bool direct_ = false;
-  Buffer<uint32_t> filter_;  ///< A few bits of each key's hash, to turn most absent keys away.
+  Buffer<uint32_t> filter_;   ///< A few bits of each key's hash, to turn most absent keys away.
+  bool mostly_found_ = true;  ///< In the last `find`. The filter then costs more than it saves.
   Buffer<int32_t> fresh_;
 };
 

@@ -1,10 +1,42 @@
 #include "dataflow/exec/key_words.hpp"
 
+#include <numeric>
+
 #include "codecs/calendar.hpp"
 #include "dataflow/function/kernel.hpp"
 
 namespace weft {
 namespace {
+
+Vector recoded(const Vector& text, TextPool& pool, KeyWords::Use use) {
+  auto [codes, out] = make_vector<int32_t>(types::int32, text.size);
+  use == KeyWords::Use::adding ? pool.add(text, out) : pool.find(text, out);
+  return codes;
+}
+
+/// Sorted rows, and those of a small dictionary, use a short range of codes. Just that range is
+/// then recoded, and it often turns out to be shifted as a whole, so that no row needs a look-up.
+Vector text_word(const Vector& text, TextPool& pool, KeyWords::Use use) {
+  const auto [least, greatest] = simd::extremes(text.data<int32_t>(), text.size);
+  const auto span = static_cast<size_t>(greatest - least) + 1;
+  if (8 * span > text.size) return recoded(text, pool, use);
+  auto [range, entries] = make_vector<int32_t>(text.type, span);
+  std::iota(entries, entries + span, least);
+  range.dictionary = text.dictionary;
+  const Vector table = recoded(range, pool, use);
+  if (span == 1) return table.repeat(0, text.size);
+  const int32_t* known = table.data<int32_t>();
+  const Vector codes{types::int32, false, text.size, text.values};
+  if (simd::any(span,
+                [known](size_t i) { return known[i] != known[0] + static_cast<int32_t>(i); })) {
+    return map_values<int32_t, int32_t>(
+        types::int32, codes, [known, first = least](int32_t code) { return known[code - first]; });
+  }
+  const int32_t shift = known[0] - least;
+  return shift == 0 ? codes
+                    : map_values<int32_t, int32_t>(types::int32, codes,
+                                                   [shift](int32_t code) { return code + shift; });
+}
 
 /// The words of a key's held values, still with its NULLs.
 void append_value_words(const Vector& key, TextPool& pool, KeyWords::Use use,
@@ -28,9 +60,7 @@ void append_value_words(const Vector& key, TextPool& pool, KeyWords::Use use,
       return;
     case Layout::coded: break;
   }
-  auto [codes, out] = make_vector<int32_t>(types::int32, key.size);
-  use == KeyWords::Use::adding ? pool.add(key, out) : pool.find(key, out);
-  words.push_back(std::move(codes));
+  words.push_back(text_word(key, pool, use));
 }
 
 }  // namespace
@@ -62,7 +92,7 @@ std::vector<Vector> KeyWords::of(std::span<const Vector> keys, Use use) {
     append_value_words(key, pools_[k], use, words);
     if (const uint8_t* valid = key.valid.get()) {
       for (size_t w = first; w < words.size(); ++w)
-        words[w] = fill_nulls(words[w], valid, fillers_[w]);
+        words[w] = fill_nulls(words[w].flat(), valid, fillers_[w]);
       words.push_back(map_values<int32_t, uint8_t>(types::int32,
                                                    {types::boolean, false, key.size, key.valid},
                                                    [](uint8_t known) { return known ^ 1; }));

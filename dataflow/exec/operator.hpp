@@ -11,7 +11,7 @@
 namespace weft {
 
 /// Few enough that a batch's columns stay in the cache from one operator to the next.
-inline constexpr size_t batch_rows = 4'096;
+inline constexpr size_t batch_rows = 8'192;
 
 class Operator;
 using OperatorPtr = std::unique_ptr<Operator>;

@@ -67,6 +67,9 @@ struct Fragment {
 
   std::vector<uint32_t> positions_of(const Columns& columns) const;
   std::vector<std::optional<uint32_t>> origins_of(const Exprs& values) const;
+  bool ascends_in(uint32_t position) const {
+    return !order.empty() && order.front() == Order{position};
+  }
   /// Whether `value` is the key of this level of a stored grouping.
   bool is_key(const Expr& value, size_t level) const;
 };

@@ -57,6 +57,17 @@ bool keys_cover_scheme(const Side& left, const Side& right) {
   return true;
 }
 
+/// The positions of a pair of keys in which both sides ascend, if there is one.
+std::optional<std::pair<uint32_t, uint32_t>> ascending_keys(const Side& probe, const Side& build) {
+  const auto left = probe.rows.origins_of(probe.keys);
+  const auto right = build.rows.origins_of(build.keys);
+  for (size_t k = 0; k < left.size(); ++k) {
+    if (left[k] && right[k] && probe.rows.ascends_in(*left[k]) && build.rows.ascends_in(*right[k]))
+      return std::pair(*left[k], *right[k]);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Fragment Stager::lower(const Node& node, const Join& join, Setting setting) {
@@ -92,6 +103,7 @@ Fragment Stager::lower(const Node& node, const Join& join, Setting setting) {
           shuffle_by_hash(std::move(moved->rows), moved->node->columns, moved->keys, rows, "join");
   }
 
+  const auto ascending = shared_build ? std::nullopt : ascending_keys(probe, build);
   Fragment result = std::move(probe.rows);
   const Positions probe_positions = result.positions;
   const Positions build_positions = build.rows.positions;
@@ -103,12 +115,13 @@ Fragment Stager::lower(const Node& node, const Join& join, Setting setting) {
       result.grouping.keys[level].push_back(result.types.size() + key);
   }
   note(result, [&] {
-    return fmt::format("{} join{}{}{}, with a table built from",
+    return fmt::format("{} join{}{}{}, with {} built from",
                        join.keeps_unmatched      ? "left"
                        : join.conditions.empty() ? "cross"
                                                  : "inner",
                        join.conditions.empty() ? "" : " on ", describe(join.conditions),
-                       aligned ? " within each partition" : "");
+                       aligned ? " within each partition" : "",
+                       ascending ? "a table for each band of the sort key" : "a table");
   });
   result.absorb(std::move(build.rows));
   result.add(2, node.columns, result.origins_of(column_refs(node.columns)),
@@ -122,6 +135,9 @@ Fragment Stager::lower(const Node& node, const Join& join, Setting setting) {
                                  result.positions);
                out.setKeep(as_list(result.positions_of(node.columns)));
                out.setSharedBuild(shared_build);
+               if (!ascending) return;
+               out.initAscending().setProbe(ascending->first);
+               out.getAscending().setBuild(ascending->second);
              });
   result.rows = rows;
   result.drops_rows = result.drops_rows || !join.keeps_unmatched || aligned;

@@ -89,6 +89,9 @@ void Stager::add_aggregate(Fragment& fragment, const Aggregate& aggregate, const
     out.setReadsStates(reads_states);
     out.setWritesStates(writes_states);
     out.setKeyCount(keys.size());
+    for (const auto key : fragment.origins_of(keys)) {
+      if (key && fragment.ascends_in(*key)) out.setAscending(static_cast<int32_t>(*key));
+    }
     write_expressions(out.initInputs(), inputs, fragment.positions);
     write_list(out.initCalls(aggregate.calls.size()), aggregate.calls,
                [](wire::Operator::Aggregate::Call::Builder to, const Aggregate::Call& call) {
