@@ -18,6 +18,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)
 include(Dependencies)
 include(CompilerOptions)
 
+add_subdirectory(plugins)
 add_subdirectory(codecs)
 add_subdirectory(dataflow)
 add_subdirectory(actors)

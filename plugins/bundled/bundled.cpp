@@ -1,0 +1,13 @@
+#include "plugins/bundled/bundled.hpp"
+
+#include <array>
+
+namespace weft::bundled {
+
+const WeftPlugin& plugin() {
+  static const std::array functions{sessionize(), tokenize()};
+  static const WeftPlugin all{WEFT_ABI_VERSION, functions.size(), functions.data()};
+  return all;
+}
+
+}  // namespace weft::bundled
