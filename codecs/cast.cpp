@@ -232,7 +232,8 @@ Error cast_failure(const Vector& vector, size_t row, Type to) {
     return error(ErrorKind::data, "{} would lose digits as {}", value, to.name())
         .with_remedy("use a type that holds them, or CAST the value to round it");
   }
-  if (!vector.type.is(Family::text) || (to.is_number() && parse_double(vector.text(row)))) {
+  if (!vector.type.is(Family::text) || (to.is_number() && parse_double(vector.text(row))) ||
+      (to.is_instant() && parse_temporal(vector.text(row), to))) {
     return error(ErrorKind::data, "{} is out of range for {} (overflow)", value, to.name());
   }
   const char* form = to.is(Family::date)        ? "write a date year first, as in 2026-01-31"

@@ -1,6 +1,7 @@
 #include "codecs/csv_file.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 #include <arrow/csv/options.h>
@@ -120,21 +121,16 @@ std::vector<std::string> split_line(std::string_view line, char delimiter) {
   check(parser.ParseFinal(line, &size));
   std::vector<std::string> cells;
   for (int32_t column = 0; column < parser.num_cols(); ++column) {
-    visit_cells(parser, column,
-                [&](std::string_view cell, bool) { cells.emplace_back(trim(cell)); });
+    visit_cells(parser, column, [&](std::string_view cell, bool) { cells.emplace_back(cell); });
   }
   return cells;
 }
 
 class CsvReader final : public FileReader {
  public:
-  CsvReader(const std::string& path, CsvOptions options, uint32_t column_count,
-            std::vector<uint32_t> columns)
-      : window_(path),
-        options_(std::move(options)),
-        column_count_(column_count),
-        columns_(std::move(columns)) {
-    window_.skip_lines(options_.skipped_lines);
+  CsvReader(const std::string& path, CsvDialect dialect, std::vector<uint32_t> columns)
+      : window_(path), dialect_(std::move(dialect)), columns_(std::move(columns)) {
+    window_.skip_lines(dialect_.skipped_lines);
   }
 
   std::optional<Batch> next() override {
@@ -151,17 +147,21 @@ class CsvReader final : public FileReader {
   }
 
   std::string place_of(size_t row) const override {
-    uint32_t before = 0;
-    if (kept_rows_[row] > 0) parse(kept_rows_[row], before);
-    return fmt::format("line {}", window_.line() + count_lines(window_.text().substr(0, before)));
+    return fmt::format("line {}", line_of(kept_rows_[row]));
   }
 
  private:
+  size_t line_of(int32_t parsed_row) const {
+    uint32_t before = 0;
+    if (parsed_row > 0) parse(parsed_row, before);
+    return window_.line() + count_lines(window_.text().substr(0, before));
+  }
+
   /// Parses whole rows from the start of the window.
   std::unique_ptr<BlockParser> parse(int32_t most_rows, uint32_t& size) const {
     const std::string_view text = window_.text();
     std::optional<Error> refusal;
-    auto options = parse_options(options_.delimiter);
+    auto options = parse_options(dialect_.delimiter);
     options.invalid_row_handler = [&](const arrow::csv::InvalidRow& row) {
       if (trim(row.text).empty()) return arrow::csv::InvalidRowResult::Skip;
       refusal = window_.failure(
@@ -170,7 +170,7 @@ class CsvReader final : public FileReader {
                       row.expected_columns));
       return arrow::csv::InvalidRowResult::Error;
     };
-    auto parser = std::make_unique<BlockParser>(options, column_count_, 1, most_rows);
+    auto parser = std::make_unique<BlockParser>(options, dialect_.column_count, 1, most_rows);
     const arrow::Status status = parser->Parse(text, &size);
     if (refusal) throw Error(*refusal);
     check(status);
@@ -183,15 +183,20 @@ class CsvReader final : public FileReader {
       DictionaryBuilder words;
       Buffer<uint8_t> valid;
       visit_cells(parser, column, [&](std::string_view cell, bool quoted) {
+        if (dialect_.padded && column > 0 && !quoted && cell.starts_with(' ')) {
+          cell.remove_prefix(1);
+          quoted = cell.size() > 1 && cell.front() == '"' && cell.back() == '"';
+          if (quoted) cell = cell.substr(1, cell.size() - 2);
+        }
         words.add(cell);
-        valid.push_back(quoted || !(cell.empty() || cell == options_.null_text));
+        valid.push_back(quoted || !(cell.empty() || cell == dialect_.null_text));
       });
       Vector& text =
           batch.columns.emplace_back(entries_of(std::move(words).finish(), types::string));
       if (std::ranges::count(valid, 0) != 0) text.valid = share(std::move(valid));
     }
-    Buffer<uint8_t> filled(batch.rows, column_count_ == 1);
-    for (uint32_t column = 0; column < column_count_ && std::ranges::count(filled, 0) != 0;
+    Buffer<uint8_t> filled(batch.rows, dialect_.column_count == 1);
+    for (uint32_t column = 0; column < dialect_.column_count && std::ranges::count(filled, 0) != 0;
          ++column) {
       size_t row = 0;
       visit_cells(parser, column,
@@ -201,12 +206,19 @@ class CsvReader final : public FileReader {
     for (size_t row = 0; row < batch.rows; ++row) {
       if (filled[row]) kept_rows_.push_back(static_cast<int32_t>(row));
     }
+    for (uint32_t column = dialect_.named_count; column < dialect_.column_count; ++column) {
+      int32_t row = 0;
+      visit_cells(parser, column, [&](std::string_view cell, bool) {
+        if (!trim(cell).empty())
+          throw window_.failure(line_of(row), "there is a value in an extra column with no name");
+        ++row;
+      });
+    }
     return kept_rows_.size() == batch.rows && batch.rows != 0 ? batch : take(batch, kept_rows_);
   }
 
   Window window_;
-  CsvOptions options_;
-  uint32_t column_count_;
+  CsvDialect dialect_;
   std::vector<uint32_t> columns_;
   uint32_t parsed_bytes_ = 0;
   Buffer<int32_t> kept_rows_;
@@ -220,9 +232,15 @@ CsvOutline outline_csv(const std::string& path, const CsvOptions& options,
   for (const std::string& name : expected) wanted.insert(fold_case(name));
   const std::string delimiters = options.delimiter ? std::string(1, options.delimiter) : ",;\t|";
   Window window(path);
+  if (window.text().starts_with("\x1f\x8b") || window.text().starts_with("\x28\xb5\x2f\xfd") ||
+      window.text().starts_with("PK\x03")) {
+    throw error(ErrorKind::data, "{} is compressed, which is not supported", path)
+        .with_remedy("unpack it first");
+  }
   window.skip_lines(options.skipped_lines);
   CsvOutline best;
   size_t best_matches = 0;
+  std::map<char, size_t> most_cells_above;
   for (int tried = 0; tried < most_title_lines;) {
     const std::string line = window.take_line();
     if (line.empty()) break;
@@ -230,11 +248,21 @@ CsvOutline outline_csv(const std::string& path, const CsvOptions& options,
     window.check_utf8(line, window.line() - 1);
     for (const char delimiter : delimiters) {
       std::vector<std::string> names = split_line(line, delimiter);
+      const bool padded = names.size() > 1 &&
+                          std::all_of(names.begin() + 1, names.end(), [](const std::string& name) {
+                            return name.starts_with(' ');
+                          });
+      for (std::string& name : names) name = std::string(trim(name));
+      const size_t cells = names.size() - std::ranges::count(names, "");
+      const size_t above =
+          std::exchange(most_cells_above[delimiter], std::max(most_cells_above[delimiter], cells));
       const auto matches = static_cast<size_t>(std::ranges::count_if(
           names, [&](const std::string& name) { return wanted.contains(fold_case(name)); }));
-      if (matches > best_matches ||
-          (tried == 0 && matches == best_matches && names.size() > best.names.size())) {
-        best = {delimiter, static_cast<uint32_t>(window.line() - 1), std::move(names)};
+      if (above < cells && (matches > best_matches || (tried == 0 && matches == best_matches &&
+                                                       names.size() > best.names.size()))) {
+        best = {{delimiter, static_cast<uint32_t>(window.line() - 1),
+                 static_cast<uint32_t>(names.size()), 0, padded, options.null_text},
+                std::move(names)};
         best_matches = matches;
       }
     }
@@ -242,18 +270,19 @@ CsvOutline outline_csv(const std::string& path, const CsvOptions& options,
     if (!options.header || best_matches >= wanted.size()) break;
   }
   if (best.names.empty()) throw error(ErrorKind::data, "{} is empty", path);
-  if (!options.header) {
-    best.skipped_lines = options.skipped_lines;
-    for (size_t i = 0; i < best.names.size(); ++i) {
-      best.names[i] = i < expected.size() ? expected[i] : fmt::format("column{}", i);
-    }
+  for (size_t i = 0; !options.header && i < best.names.size(); ++i) {
+    best.names[i] = i < expected.size() ? expected[i] : fmt::format("column{}", i);
+    best.dialect.skipped_lines = options.skipped_lines;
+    best.dialect.padded = false;
   }
+  while (best.names.back().empty()) best.names.pop_back();
+  best.dialect.named_count = best.names.size();
   return best;
 }
 
-std::unique_ptr<FileReader> read_csv(const std::string& path, const CsvOptions& options,
-                                     uint32_t column_count, std::vector<uint32_t> columns) {
-  return std::make_unique<CsvReader>(path, options, column_count, std::move(columns));
+std::unique_ptr<FileReader> read_csv(const std::string& path, CsvDialect dialect,
+                                     std::vector<uint32_t> columns) {
+  return std::make_unique<CsvReader>(path, std::move(dialect), std::move(columns));
 }
 
 }  // namespace weft

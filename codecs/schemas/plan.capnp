@@ -168,6 +168,8 @@ struct FileSlice {
       skippedLines @5 :UInt32;
       columnCount @6 :UInt32;
       nullText @7 :Text;
+      namedCount @8 :UInt32;
+      padded @9 :Bool;
     }
   }
 

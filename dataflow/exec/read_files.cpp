@@ -45,11 +45,11 @@ class ReadFiles final : public Operator {
                              file.getParquet().getRowGroupCount());
     } else {
       const auto csv = file.getCsv();
-      reader_ = read_csv(path,
-                         {.delimiter = static_cast<char>(csv.getDelimiter()),
-                          .skipped_lines = csv.getSkippedLines(),
-                          .null_text = std::string(view(csv.getNullText()))},
-                         csv.getColumnCount(), std::move(positions));
+      reader_ = read_csv(
+          path,
+          {static_cast<char>(csv.getDelimiter()), csv.getSkippedLines(), csv.getColumnCount(),
+           csv.getNamedCount(), csv.getPadded(), std::string(view(csv.getNullText()))},
+          std::move(positions));
     }
   }
 

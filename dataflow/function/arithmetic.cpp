@@ -39,6 +39,12 @@ std::optional<Signature> bind_arithmetic(std::string_view name, Arguments argume
   };
   if (!std::ranges::all_of(arguments, is_operand)) return std::nullopt;
   Type type = unify(arguments);
+  if (type.is(Family::text)) {
+    const auto number = [](const Argument& text) {
+      return text.is_text_literal() ? text_literal(*text.constant, types::int64).type : types::null;
+    };
+    type = common_type(number(arguments[0]), number(arguments[1])).value_or(type);
+  }
   if (type == types::null) type = types::int32;
   if (!type.is_number()) return std::nullopt;
   const bool real = name == "/" || (name == "//" && type.is(Family::decimal));

@@ -39,6 +39,13 @@ Options like_pattern(const Call& call) {
   return std::make_unique<compute::MatchSubstringOptions>(escaped, call.name == "ilike");
 }
 
+Options replacement(const Call& call) {
+  // Arrow would find an empty pattern for ever, and SQL finds it nowhere.
+  return std::make_unique<compute::ReplaceSubstringOptions>(std::string(call.args[1].text()),
+                                                            std::string(call.args[2].text()),
+                                                            call.args[1].text().empty() ? 0 : -1);
+}
+
 Options spaces(const Call& /*call*/) { return std::make_unique<compute::TrimOptions>(" "); }
 
 Options slice(const Call& call) {
@@ -60,6 +67,7 @@ constexpr auto borrowed = std::to_array<Borrowed>({
     {"trim", "utf8_trim", "s", types::string, spaces},
     {"substring", "utf8_slice_codeunits", "sI|I", types::string, slice},
     {"substr", "utf8_slice_codeunits", "sI|I", types::string, slice},
+    {"replace", "replace_substring", "sSS", types::string, replacement},
     {"like", "match_like", "sS", types::boolean, like_pattern},
     {"ilike", "match_like", "sS", types::boolean, like_pattern},
     {"contains", "match_substring", "sS", types::boolean, pattern},

@@ -21,6 +21,10 @@ Argument settled(const Argument& given, Type other, std::string_view name) {
     return {other != types::interval ? types::interval : number ? number->type : types::float64};
   }
   if (!given.literal) return {types::interval};
+  if (other == types::interval &&
+      !try_cast(*given.constant, types::timestamp(), CastMode::rounding).is_null()) {
+    return {text_literal(*given.constant, types::timestamp()).type};
+  }
   if (other == types::date && number_literal(given.constant->text())) return {types::int32};
   const bool is_clock = name == "-" && other.is(Family::time) &&
                         !try_cast(*given.constant, other, CastMode::rounding).is_null();
@@ -152,7 +156,9 @@ std::optional<Signature> bind_time_arithmetic(std::string_view name, Arguments a
   if (left.type == types::date && right.type.is(Family::integer))
     return signature(left.type, types::int32, left.type);
   if (adds && left.type == types::date && right.type.is(Family::time)) {
-    const int digits = std::max<int>(right.type.scale, 6);
+    const bool is_coarse =
+        right.constant && !try_cast(*right.constant, types::time(6), CastMode::storing).is_null();
+    const int digits = is_coarse ? 6 : std::max<int>(right.type.scale, 6);
     return signature(types::timestamp(digits), types::time(digits), types::timestamp(digits));
   }
   const auto common = common_type(left.type, right.type);

@@ -36,6 +36,18 @@ ExprPtr in_list(const Exprs& args, const Location& at) {
   return tests.size() == 1 ? tests[0] : call("or", std::move(tests), at);
 }
 
+/// Every aggregate passes over NULLs, so a row that FILTER leaves out may as well give one.
+ast::Expr with_filter_inside(const ast::Expr& filtered) {
+  ast::Expr call = filtered.args[0];
+  if (!is_aggregate(call.text))
+    throw mistake(call.at, "FILTER needs an aggregate, and {} is not one", call.text);
+  if (call.text == "count" && (call.args.empty() || call.args[0].kind == Kind::star))
+    call.args = {{.kind = Kind::boolean, .text = "true"}};
+  for (ast::Expr& arg : call.args)
+    arg = {.kind = Kind::call, .at = call.at, .text = "case", .args = {filtered.args[1], arg, {}}};
+  return call;
+}
+
 /// What is only another way to write calls of other functions. Null for anything else.
 ExprPtr spelt_out(const std::string& name, Exprs args, const Location& at) {
   const auto takes = [&](size_t count) {
@@ -49,6 +61,9 @@ ExprPtr spelt_out(const std::string& name, Exprs args, const Location& at) {
   if ((name == "iif" || name == "if") && takes(3)) return call("case", std::move(args), at);
   if (name == "ifnull" && takes(2)) return call("coalesce", std::move(args), at);
   if (name == "date_add" && takes(2)) return call("+", std::move(args), at);
+  if (name == "mod") return call("%", std::move(args), at);
+  if (name == "len") return call("length", std::move(args), at);
+  if (name == "date" && takes(1)) return convert(args[0], types::date, at);
   if (name == "datediff") return call("date_diff", std::move(args), at);
   if (name == "isnull") return call("is null", std::move(args), at);
   if (name == "nullif" && takes(2))
@@ -159,12 +174,12 @@ Vector Binder::setting(const ast::Expr& expr, Type type, std::string_view what) 
 }
 
 ExprPtr Binder::name(const ast::Expr& name, const Place& place) {
-  if (ExprPtr column = place.column ? place.column(name) : nullptr) return column;
   const std::string folded = fold_case(name.text);
   const auto& variables = context_.environment->variables;
   if (const auto found = context_.scalars.find(folded);
       name.args.empty() && found != context_.scalars.end())
     return found->second;
+  if (ExprPtr column = place.column ? place.column(name) : nullptr) return column;
   if (const auto found = variables.find(folded); name.args.empty() && found != variables.end()) {
     if (!found->second->value) throw mistake(name.at, "{} is not a single value", name.text);
     return found->second->value;
@@ -181,6 +196,7 @@ ExprPtr Binder::name(const ast::Expr& name, const Place& place) {
 }
 
 ExprPtr Binder::function_call(const ast::Expr& expr, const Place& place) {
+  if (expr.text == "filter where") return function_call(with_filter_inside(expr), place);
   if (is_aggregate(expr.text)) {
     if (!place.aggregate)
       throw mistake(expr.at, "the aggregate {} is not allowed in {}", expr.text, place.clause);
@@ -195,7 +211,13 @@ ExprPtr Binder::function_call(const ast::Expr& expr, const Place& place) {
   }
   Exprs args;
   args.reserve(expr.args.size());
-  for (const ast::Expr& arg : expr.args) args.push_back(expression(arg, place));
+  for (const ast::Expr& arg : expr.args) {
+    const bool is_named_list =
+        expr.text == "in" && !args.empty() && arg.kind == Kind::name && is_definition(arg);
+    for (ExprPtr& value : is_named_list ? constants(arg) : Exprs{expression(arg, place)})
+      args.push_back(std::move(value));
+  }
+  if (expr.text == "in" && args.size() == 1) return constant(integer_constant(types::boolean, 0));
   if (ExprPtr other = spelt_out(expr.text, args, expr.at)) return other;
   return call(expr.text, std::move(args), expr.at);
 }

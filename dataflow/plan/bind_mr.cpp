@@ -11,15 +11,21 @@ using Kind = ast::Expr::Kind;
 
 bool is_absent(const ast::Expr* argument) { return !argument || argument->kind == Kind::null; }
 
-/// For each of `wanted`, the column of `given` with its name, or failing that with its position.
-Columns matched(const Schema& wanted, const Columns& given) {
+/// For each of `wanted`, the column of `given` with its name. Those that no name matches go by
+/// position.
+Columns matched(const Schema& wanted, const Columns& given, const Location& at) {
   const Schema names = schema_of(given);
   Columns columns;
   ColumnSet used;
-  for (const Field& field : wanted) {
-    const auto found = find_field(names, field.name);
-    if (!found || !used.insert(given[*found].id).second) return given;
-    columns.push_back(given[*found]);
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    columns.push_back(given[same_name(wanted[i].name, given[i].name)
+                                ? i
+                                : find_field(names, wanted[i].name).value_or(i)]);
+    if (used.insert(columns.back().id).second) continue;
+    throw mistake(
+        at, "the columns of the reduce function do not match those of the map function, at {}",
+        wanted[i].name)
+        .with_remedy("give them the same names");
   }
   return columns;
 }
@@ -30,6 +36,7 @@ std::vector<std::string> Binder::table_function_names() { return {"mr", "sources
 
 NodePtr Binder::table_function(const ast::Expr& call) {
   if (call.text == "mr") return map_reduce(call);
+  if (call.text == "imr") throw mistake(call.at, "imr is not supported");
   if (call.text == "sources") return list_sources(*match_arguments(call, "sources", {"ds"}, 1)[0]);
   if (is_sources_call(call))
     throw mistake(call.at, "a data source is not a table")
@@ -44,9 +51,12 @@ Binder::Applied Binder::apply_function(const ast::Expr& use, bool takes_tables) 
   const auto found = session_.functions.find(fold_case(use.text));
   if (found == session_.functions.end()) {
     std::vector<std::string> known =
-        takes_tables ? table_function_names() : std::vector<std::string>{"unionAll"};
+        takes_tables ? table_function_names() : std::vector<std::string>{};
     for (const auto& [key, function] : session_.functions)
       known.insert(known.begin(), function->name.text);
+    if (same_name(use.text, "unionAll"))
+      throw mistake(use.at, "unionAll can only be the reduce function");
+    if (!takes_tables) known.emplace_back("unionAll");
     throw mistake(use.at, "unknown function {}", use.text).with_remedy(suggest(use.text, known));
   }
   Applied applied{.function = found->second, .at = use.at};
@@ -64,8 +74,11 @@ Binder::Applied Binder::apply_function(const ast::Expr& use, bool takes_tables) 
     const ast::Expr* argument = given[i] ? given[i] : default_value ? &*default_value : nullptr;
     if (!argument) throw mistake(use.at, "{} needs a value for {}", name, parameter.text);
     if (type) {
+      // A function called in FROM runs in its caller's group, so it may be given that group's key.
+      const ExprPtr value = expression(*argument, {"an argument"});
       applied.scalars[fold_case(parameter.text)] =
-          scalar_argument(*argument, {parameter.text, *type});
+          takes_tables && value->reads_group ? store(value, {parameter.text, *type}, argument->at)
+                                             : scalar_argument(*argument, {parameter.text, *type});
     } else if (argument->kind == Kind::name || argument->kind == Kind::query ||
                argument->kind == Kind::call || argument->kind == Kind::string) {
       applied.tables.push_back(named(from({*argument}).node));
@@ -137,7 +150,7 @@ NodePtr Binder::fold(const Map& map, const NodePtr& mapped, const Applied& reduc
                     name, counted(reduced->columns.size(), "column"), schema.size())
           .with_remedy("its result is its next input, so it must have the same columns");
     }
-    const Columns results = matched(schema, reduced->columns);
+    const Columns results = matched(schema, reduced->columns, reduce.at);
     const Schema before = schema;
     for (size_t i = 0; i < schema.size(); ++i) {
       const auto common = common_type(schema[i].type, results[i].type);

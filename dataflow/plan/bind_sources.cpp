@@ -48,6 +48,14 @@ const Level* stored_level(const Node& node, ColumnId id) {
                ? stored_level(*node.children[0], values[index]->index)
                : nullptr;
   }
+  if (const auto* all = node.as<UnionAll>()) {
+    const Level* first = stored_level(*node.children[0], all->inputs[0][index].id);
+    for (size_t i = 1; first && i < node.children.size(); ++i) {
+      const Level* other = stored_level(*node.children[i], all->inputs[i][index].id);
+      if (!other || !other->same_as(*first)) return nullptr;
+    }
+    return first;
+  }
   // The other side of a left join has NULL keys that its scheme may have no place for.
   const auto* join = node.as<Join>();
   for (const NodePtr& child :
@@ -134,7 +142,8 @@ bool Binder::is_definition(const ast::Expr& expr) const {
       expr.kind == Kind::name && found != variables.end())
     return !found->second->value;
   return expr.kind == Kind::list || expr.kind == Kind::query ||
-         (expr.kind == Kind::call && expr.text.ends_with("ds") && !expr.text.starts_with("to_"));
+         (expr.kind == Kind::call && expr.text.find("ds") != std::string::npos &&
+          (expr.text.starts_with("sql") || expr.text.find("partition") != std::string::npos));
 }
 
 void Binder::resolve(const ast::Expr& expr, const std::function<void(const ast::Expr&)>& use) {

@@ -188,6 +188,12 @@ void define(const ast::Use& statement, SessionState& session, Binder& binder) {
 
 void define(const ast::Let& statement, SessionState& session, Binder& binder) {
   Variable variable{statement.name.text};
+  if (statement.value.kind == Kind::call &&
+      std::ranges::count(Binder::table_function_names(), statement.value.text) != 0) {
+    throw mistake(statement.value.at, "{} gives a table, which LET does not hold",
+                  statement.value.text)
+        .with_remedy("use it in FROM, or name it with WITH");
+  }
   if (binder.is_definition(statement.value)) {
     const auto transaction = session.data.catalog().read();
     const bool makes_sources = statement.value.kind == Kind::call;

@@ -209,6 +209,7 @@ std::string describe(const Expr& expr) {
     case Kind::group_index: return "the group's number";
     case Kind::call: break;
   }
+  if (expr.name == "element") return describe(*expr.args[0]);
   if (expr.name == "cast" || expr.name == "store")
     return fmt::format("{}::{}", describe(*expr.args[0]), expr.type.name());
   const bool infix =

@@ -81,8 +81,7 @@ void guess_from_csv(const InputFile& file, const Schema& schema, std::vector<Typ
       targets.push_back(&guesses[i]);
     }
   }
-  const auto reader =
-      read_csv(file.path, file.csv.value_or(CsvOptions{}), file.columns.size(), positions);
+  const auto reader = read_csv(file.path, *file.csv, positions);
   while (const std::optional<Batch> batch = reader->next()) {
     cancellation.check();
     for (size_t i = 0; i < targets.size(); ++i) targets[i]->admit(batch->columns[i]);

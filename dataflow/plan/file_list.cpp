@@ -128,7 +128,7 @@ std::vector<InputFile> list_files(const std::string& pattern, const FileOptions&
       if (!options.csv.header)
         std::erase_if(in_file, [&](const std::string& name) { return file.key(name) != nullptr; });
       CsvOutline outline = outline_csv(path, options.csv, in_file);
-      file.csv = {outline.delimiter, false, outline.skipped_lines, options.csv.null_text};
+      file.csv = outline.dialect;
       for (std::string& name : outline.names)
         file.columns.push_back({std::move(name), types::string});
     }

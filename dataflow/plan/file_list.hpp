@@ -27,7 +27,7 @@ struct InputFile {
   };
 
   std::string path;
-  std::optional<CsvOptions> csv;
+  std::optional<CsvDialect> csv;
   /// The columns of a CSV file are all STRING.
   std::vector<ParquetOutline::Column> columns;
   std::vector<size_t> row_group_rows;

@@ -69,6 +69,14 @@ class Test {
     name_ = flipped || call.name == "in list" ? known->second : known->first;
     column_ = column.index;
     values_ = call.args.size() == 2 ? other.value : null_constant(column.type);
+    // Among whole numbers and days, above 9 is from 10, which a range that ends at 10 does not
+    // reach.
+    const bool is_whole = other.type.is(Family::integer) || other.type == types::date;
+    if (name_ == ">" && is_whole && !values_.is_null() &&
+        value_range(other.type).holds(values_.integer() + 1)) {
+      name_ = ">=";
+      values_ = integer_constant(other.type, values_.integer() + 1);
+    }
     for (size_t row = 0; row < values_.size; ++row) keys_.push_back(encode_key(values_, row));
   }
 

@@ -36,8 +36,8 @@ Substitution identity_of(const Node& node) {
 bool cannot_fail(const Expr& given) {
   const Expr& expr = without_widening(given);
   static const std::unordered_set<std::string_view> harmless{
-      "case", "coalesce", "date_part", "year",   "month", "day",
-      "hour", "minute",   "second",    "length", "lower", "upper"};
+      "%",    "case",   "coalesce", "date_part", "year",  "month", "day",
+      "hour", "minute", "second",   "length",    "lower", "upper"};
   const bool is_harmless = expr.is_call("cast")
                                ? expr.args[0]->type.is_number() && expr.type == types::float64
                                : expr.type == types::boolean || harmless.contains(expr.name) ||

@@ -69,7 +69,7 @@ Fragment Stager::align(const Alignment& alignment, const Alignment::Input& input
                                       .scheme = alignment.scheme,
                                       .key_types = alignment.key_types})) {
       forbid_by_partition({.by_partition = &alignment},
-                          "rows that do not come straight from the partitions");
+                          "join, whose outer side is not partitioned");
     }
     note(rows, [&] { return input.name + " does not move: its partitions are the groups"; });
     return rows;

@@ -57,6 +57,21 @@ bool keys_cover_scheme(const Side& left, const Side& right) {
   return true;
 }
 
+/// Only the partitions of the probe side can give rows, and in an inner join only those of both.
+void keep_useful_partitions(Fragment& probe, Fragment& build, bool keeps_unmatched) {
+  std::vector<GroupKey>& useful = probe.grouping.listed;
+  std::erase_if(useful, [&](const GroupKey& key) {
+    return !keeps_unmatched && !std::ranges::binary_search(build.grouping.listed, key);
+  });
+  for (Fragment* side : {&probe, &build}) {
+    for (StageInput& input : side->inputs) {
+      std::erase_if(input.parts, [&](const StageInput::Part& part) {
+        return !input.shared && !std::ranges::binary_search(useful, part.group);
+      });
+    }
+  }
+}
+
 /// The positions of a pair of keys in which both sides ascend, if there is one.
 std::optional<std::pair<uint32_t, uint32_t>> ascending_keys(const Side& probe, const Side& build) {
   const auto left = probe.rows.origins_of(probe.keys);
@@ -71,7 +86,18 @@ std::optional<std::pair<uint32_t, uint32_t>> ascending_keys(const Side& probe, c
 }  // namespace
 
 Fragment Stager::lower(const Node& node, const Join& join, Setting setting) {
-  const auto side = [&](const NodePtr& child) { return Side{child.get(), lower(*child, setting)}; };
+  const auto side = [&](const NodePtr& child) {
+    const size_t stages = plan_.stages.size();
+    try {
+      return Side{child.get(), lower(*child, setting)};
+    } catch (const Error&) {
+      if (!setting.by_partition) throw;
+    }
+    // A side that cannot run a partition at a time can still be seen whole by one that can.
+    plan_.stages.resize(stages);
+    std::erase_if(computed_, [&](const auto& entry) { return entry.second.first >= stages; });
+    return Side{child.get(), gather(lower(*child, {}), child->columns)};
+  };
   Side probe = side(node.children[0]);
   Side build = side(node.children[1]);
   const Exprs residual = take_keys(join.conditions, probe, build);
@@ -89,7 +115,7 @@ Fragment Stager::lower(const Node& node, const Join& join, Setting setting) {
                                          : std::max(probe.rows.rows, build.rows.rows);
   bool shared_build = setting.function_tables && !build.node->reads_group;
   if (aligned) {
-    add_groups(probe.rows.grouping, build.rows.grouping);
+    keep_useful_partitions(probe.rows, build.rows, join.keeps_unmatched);
   } else if (is_local(probe.rows)) {
     if (!is_local(build.rows)) build.rows = gather(std::move(build.rows), build.node->columns);
   } else if (setting.by_partition || build.keys.empty() || build.rows.rows <= most_broadcast_rows) {
@@ -140,7 +166,7 @@ Fragment Stager::lower(const Node& node, const Join& join, Setting setting) {
                out.getAscending().setBuild(ascending->second);
              });
   result.rows = rows;
-  result.drops_rows = result.drops_rows || !join.keeps_unmatched || aligned;
+  result.drops_rows = result.drops_rows || !join.keeps_unmatched;
   return result;
 }
 

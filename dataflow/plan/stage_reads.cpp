@@ -46,7 +46,9 @@ Message<wire::FileSlice> slice_of(const InputFile& file, const Columns& columns,
     auto csv = out.initCsv();
     csv.setDelimiter(file.csv->delimiter);
     csv.setSkippedLines(file.csv->skipped_lines);
-    csv.setColumnCount(file.columns.size());
+    csv.setColumnCount(file.csv->column_count);
+    csv.setNamedCount(file.csv->named_count);
+    csv.setPadded(file.csv->padded);
     csv.setNullText(as_text(file.csv->null_text));
   });
 }

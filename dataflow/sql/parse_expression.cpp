@@ -128,6 +128,10 @@ Expr Parser::predicate(Expr left) {
     expect("AND");
     test = apply(at, "between", std::move(left), std::move(low), expression(binds::membership));
   } else if (accept("IN")) {
+    if (at_name()) {
+      test = apply(at, "in", std::move(left), primary());
+      return negated ? apply(at, "not", std::move(test)) : test;
+    }
     const bool bracketed = accept("[");
     if (!bracketed) expect("(");
     if (at_query())
@@ -246,14 +250,21 @@ Expr Parser::call() {
     return part;
   }
   const bool distinct = accept("DISTINCT");
+  if (!distinct && (peek(1).kind == Token::Kind::word || peek(1).kind == Token::Kind::quoted_name))
+    accept("ALL");
   auto args = peek().is(")") ? std::vector<Expr>{} : separated([&] { return argument(); });
   refuse({"ORDER"}, " BY inside a call");
   expect(")");
-  if (peek().is("FILTER") && peek(1).is("(")) refuse({"FILTER"}, " on an aggregate");
+  std::optional<Expr> filter;
+  if (peek(1).is("(") && accept("FILTER", "(")) {
+    accept("WHERE");
+    filter = expression();
+    expect(")");
+  }
   refuse({"OVER"}, " (a window function)");
   Expr result = node(Kind::call, at, std::move(function), std::move(args));
   result.distinct = distinct;
-  return result;
+  return filter ? apply(at, "filter where", std::move(result), std::move(*filter)) : result;
 }
 
 Expr Parser::argument() {

@@ -35,7 +35,8 @@ ast::Statement::Body Parser::statement_body() {
     let.value = expression();
     return let;
   }
-  refuse({"UPDATE", "DELETE", "ALTER", "BEGIN", "COMMIT", "ROLLBACK", "TRUNCATE"});
+  refuse({"UPDATE", "DELETE", "ALTER", "BEGIN", "COMMIT", "ROLLBACK", "TRUNCATE", "DEFINE",
+          "SUBSCRIBE"});
   tried_.insert(tried_.end(), {"SELECT", "WITH"});
   if (!at_query() && !peek().is("(")) fail("a statement");
   return query();
@@ -44,7 +45,7 @@ ast::Statement::Body Parser::statement_body() {
 ast::Statement::Body Parser::create() {
   const bool replaces = accept("OR", "REPLACE");
   if (accept("FUNCTION")) return create_function(replaces);
-  refuse({"VIEW", "INDEX", "TEMP", "TEMPORARY"}, " after CREATE");
+  refuse({"VIEW", "INDEX", "TEMP", "TEMPORARY", "IMDC", "PERSISTENT"}, " after CREATE");
   if (replaces) fail("FUNCTION");
   if (accept("TABLE")) return create_table();
   if (!accept("DATABASE")) fail("DATABASE, TABLE or FUNCTION");

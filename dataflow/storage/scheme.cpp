@@ -80,7 +80,7 @@ std::string Level::describe() const {
   if (cut)
     items.back() = "..., " + value_literal(kind == Kind::range ? values : bucket_names(),
                                            buckets - (kind == Kind::list));
-  return fmt::format("{}({})", kind == Kind::range ? "RANGE" : "LIST", fmt::join(items, ", "));
+  return fmt::format("{}({})", kind == Kind::range ? "RANGE" : "VALUE", fmt::join(items, ", "));
 }
 
 bool same_scheme(const Scheme& left, const Scheme& right) {
