@@ -1,6 +1,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <array>
 #include <list>
 
 #include <arrow/record_batch.h>
@@ -10,6 +11,7 @@
 #include "actors/client.hpp"
 #include "actors/local_worker.hpp"
 #include "actors/private_folder.hpp"
+#include "actors/typed_calls.hpp"
 #include "actors/zmq_transport.hpp"
 #include "codecs/arrow_arrays.hpp"
 #include "codecs/names.hpp"
@@ -70,10 +72,9 @@ struct Session::Embedded {
                   options.workers > 0 ? std::optional(folder->path()) : std::nullopt),
         client(embedded_session, transport),
         node(settings, transport) {
-    node.add_client(
-        embedded_session,
-        std::make_shared<plan::SessionState>(settings.data_folder, !options.data.empty()),
-        [this](const Envelope& envelope) { client.deliver(envelope); });
+    state = std::make_shared<plan::SessionState>(settings.data_folder, !options.data.empty());
+    node.add_client(embedded_session, state,
+                    [this](const Envelope& envelope) { client.deliver(envelope); });
     for (NodeSettings each = settings; each.id++ < options.workers;) {
       LocalWorker& worker = workers.emplace_back(worker_program(options), each, folder->path());
       transport.watch(worker.lifeline(),
@@ -93,11 +94,13 @@ struct Session::Embedded {
 
   std::unique_ptr<PrivateFolder> folder;
   NodeSettings settings;
+  std::shared_ptr<plan::SessionState> state;
   ZmqTransport transport;
   Client client;
   Node node;
   std::list<LocalWorker> workers;
   Client::Parameters parameters;
+  size_t sources_made = 0;
   std::atomic<bool> script_cancelled = false;
 };
 
@@ -166,6 +169,31 @@ void Session::append(std::string_view table, const arrow::RecordBatch& rows) {
     embedded_->client.execute({table, start_of("<append>")}, {},
                               Client::Appended{from_arrow(*rows.schema()), from_arrow(rows)});
   });
+}
+
+Sources Session::multi_table_repartition_ds(const std::vector<std::string>& queries,
+                                            const Repartition& how) {
+  Sources sources{"sources " + std::to_string(++embedded_->sources_made)};
+  guarded([&] {
+    embedded_->client.execute({let_sources(sources, queries, how), start_of("<sources>")},
+                              embedded_->parameters);
+  });
+  return sources;
+}
+
+Result Session::mr(const Sources& sources, Function map, Function reduce, Function final,
+                   bool parallel) {
+  std::array functions{std::move(map), std::move(reduce), std::move(final)};
+  embedded_->client.abandon();  // No planner may be using the session's functions.
+  for (size_t i = 0; i < functions.size(); ++i) {
+    const std::string name = "lambda " + std::to_string(i);
+    embedded_->state->functions.erase(name);
+    if (!functions[i].lambda) continue;
+    embedded_->state->functions[name] = {
+        .name = name, .lambda = Lambda::make(adapted(std::move(functions[i].lambda)))};
+    functions[i].name = name;
+  }
+  return run(select_from_mr(sources, functions, parallel), "<mr>");
 }
 
 void Session::cancel() {

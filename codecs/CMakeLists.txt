@@ -11,5 +11,5 @@ weft_hot_sources(batch_bytes.cpp canonical_key.cpp cast.cpp csv_file.cpp from_ar
 target_include_directories(weft_codecs PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(weft_codecs SYSTEM PUBLIC ${CAPNPC_OUTPUT_DIR})
 target_link_libraries(weft_codecs
-  PUBLIC Arrow::arrow_shared CapnProto::capnp fmt::fmt
+  PUBLIC weft::plugin_sdk Arrow::arrow_shared CapnProto::capnp fmt::fmt
   PRIVATE Parquet::parquet_shared hwy::hwy xxHash::headers)

@@ -28,6 +28,11 @@ std::shared_ptr<arrow::ArrayData> to_arrow(const Vector& vector);
 std::shared_ptr<arrow::RecordBatch> to_arrow(const Batch& batch,
                                              std::shared_ptr<arrow::Schema> schema);
 
+/// Like `to_arrow`, but all text keeps its codes and shares its dictionary, unused entries
+/// included.
+std::shared_ptr<arrow::DataType> to_arrow_coded(Type type);
+std::shared_ptr<arrow::ArrayData> to_arrow_coded(const Vector& vector);
+
 /// The type that holds every value of an Arrow type, if there is one.
 std::optional<Type> from_arrow(const arrow::DataType& type);
 /// Each throws `ErrorKind::data` for a type or a value that Weft cannot hold.

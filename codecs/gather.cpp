@@ -1,6 +1,7 @@
 #include "codecs/gather.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "codecs/simd.hpp"
 #include "codecs/text_pool.hpp"
@@ -21,6 +22,18 @@ bool same_constant(const Vector& a, const Vector& b) {
   if (a.is_null()) return true;
   if (a.dictionary) return a.text() == b.text();
   return std::memcmp(a.values.get(), b.values.get(), a.type.width_bytes()) == 0;
+}
+
+/// Whether `after` is the slice that follows `before` in one vector.
+bool continues(const Vector& before, const Vector& after) {
+  const auto same_owner = [](const auto& a, const auto& b) {
+    return !a.owner_before(b) && !b.owner_before(a);
+  };
+  return !before.constant && !after.constant && before.dictionary == after.dictionary &&
+         same_owner(before.values, after.values) &&
+         before.data<char>() + before.size * before.type.width_bytes() == after.data<char>() &&
+         same_owner(before.valid, after.valid) &&
+         (!before.valid || before.valid.get() + before.size == after.valid.get());
 }
 
 }  // namespace
@@ -73,7 +86,8 @@ Vector concatenate(std::span<const Vector> parts) {
     nullable = nullable || part.valid;
     one_dictionary = one_dictionary && part.dictionary == first.dictionary;
   }
-  if (constant) return first.slice(0, rows);
+  if (constant || std::ranges::adjacent_find(parts, std::not_fn(continues)) == parts.end())
+    return first.slice(0, rows);
 
   const size_t width = first.type.width_bytes();
   const auto values = allocate_array<uint8_t>(rows * width);

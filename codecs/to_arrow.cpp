@@ -131,6 +131,27 @@ std::shared_ptr<arrow::ArrayData> to_arrow(const Vector& vector) {
   return array;
 }
 
+std::shared_ptr<arrow::DataType> to_arrow_coded(Type type) {
+  if (type.layout() != Layout::coded) return to_arrow(type);
+  return arrow::dictionary(arrow::int32(),
+                           type == types::blob ? arrow::large_binary() : arrow::large_utf8());
+}
+
+std::shared_ptr<arrow::ArrayData> to_arrow_coded(const Vector& vector) {
+  const DictionaryPtr& words = vector.dictionary;
+  if (!words) return to_arrow(vector);
+  auto codes =
+      to_arrow(Vector{types::int32, vector.constant, vector.size, vector.values, vector.valid});
+  codes->type = to_arrow_coded(vector.type);
+  codes->dictionary = arrow::ArrayData::Make(
+      static_cast<const arrow::DictionaryType&>(*codes->type).value_type(),
+      static_cast<int64_t>(words->size),
+      {nullptr,
+       std::make_shared<SharedBuffer>(words->offsets, (words->size + 1) * sizeof(uint64_t)),
+       std::make_shared<SharedBuffer>(words->bytes, words->byte_count())});
+  return codes;
+}
+
 std::shared_ptr<arrow::RecordBatch> to_arrow(const Batch& batch,
                                              std::shared_ptr<arrow::Schema> schema) {
   arrow::ArrayDataVector columns;

@@ -1,3 +1,9 @@
-add_executable(weft_command command/main.cpp command/run.cpp command/interrupts.cpp)
+# The command carries the SDK and the skeleton, so `weft plugin` works wherever it is copied.
+include(EmbedFiles)
+weft_embed_files(${CMAKE_CURRENT_BINARY_DIR}/sdk_files.inc ${PROJECT_SOURCE_DIR}/plugins/include)
+weft_embed_files(${CMAKE_CURRENT_BINARY_DIR}/skeleton_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/command/skeleton)
+
+add_executable(weft_command command/interrupts.cpp command/main.cpp command/plugin.cpp command/run.cpp)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
+target_include_directories(weft_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(weft_command PRIVATE weft::weft CLI11::CLI11 fmt::fmt)

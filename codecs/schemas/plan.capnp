@@ -3,6 +3,7 @@
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("weft::wire");
+using import "batch.capnp".Field;
 using import "batch.capnp".Type;
 using import "catalog.capnp".Level;
 using import "catalog.capnp".Place;
@@ -39,6 +40,40 @@ struct SortOrder {
   nullsFirst @1 :Bool;
 }
 
+struct Contract {
+  # What a plugin function is offered. With it any process can make an instance that agrees to the
+  # same terms. The numbers are those of the plugin ABI.
+  place @0 :Text;
+  plugin @1 :Text;
+  function @2 :Text;
+  inputs @3 :List(Input);
+  clauses @4 :List(Clause);
+  bound @5 :List(Field);  # The expressions that it had computed, in the order that it asked.
+  digest @6 :UInt64;      # Of its terms.
+
+  struct Input {
+    name @0 :Text;
+    kind @1 :Int32;
+    columns @2 :List(Field);
+    keyCount @3 :Int32;
+    orderCount @4 :Int32;
+  }
+
+  struct Clause {
+    name @0 :Text;
+    values @1 :List(Value);
+  }
+
+  struct Value {
+    kind @0 :Int32;
+    text @1 :Text;
+    number @2 :Float64;
+    alias @3 :Text;
+    function @4 :Text;
+    symbols @5 :List(Text);
+  }
+}
+
 struct Operator {
   childCount @0 :UInt32;
   types @1 :List(Type);  # Of its output.
@@ -58,6 +93,8 @@ struct Operator {
     unionAll @12 :Void;
     fold @13 :Void;              # Reads an input too. Its child is the reduce function.
     foldSide @14 :FoldSide;
+    callPlugin @15 :CallPlugin;
+    callLambda @16 :CallLambda;
   }
 
   struct Scan {
@@ -110,6 +147,32 @@ struct Operator {
   struct Limit {
     offset @0 :UInt64;
     count @1 :UInt64;
+  }
+
+  struct CallPlugin {
+    contract @0 :Contract;
+    method @1 :Int32;
+    keyed @2 :Bool;
+    keyCount @3 :UInt32;
+    callsOnNoRows @4 :Bool;
+    outputs @5 :List(Output);
+    groupKey @6 :Expressions;    # For messages.
+    location @7 :Location;
+
+    struct Output {
+      union {
+        computed @0 :UInt32;
+        key @1 :UInt32;
+        copy @2 :UInt32;         # A column of the cursor's input.
+      }
+      cursor @3 :UInt32;
+    }
+  }
+
+  struct CallLambda {
+    id @0 :UInt64;
+    inputs @1 :List(List(Field));
+    output @2 :List(Field);
   }
 
   struct FoldSide {

@@ -102,6 +102,8 @@ OperatorPtr make_union_all(Blueprint& blueprint);
 OperatorPtr make_fold(Blueprint& blueprint);
 OperatorPtr make_fold_side(Blueprint& blueprint);
 // Each in the file of its name.
+OperatorPtr make_call_lambda(Blueprint& blueprint);
+OperatorPtr make_call_plugin(Blueprint& blueprint);
 OperatorPtr make_read_files(Blueprint& blueprint);
 OperatorPtr make_hash_join(Blueprint& blueprint);
 OperatorPtr make_hash_aggregate(Blueprint& blueprint);

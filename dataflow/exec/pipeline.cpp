@@ -17,6 +17,8 @@ OperatorPtr make_operator(Blueprint& blueprint) {
     case Plan::SORT: return make_sort(blueprint);
     case Plan::LIMIT: return make_limit(blueprint);
     case Plan::UNION_ALL: return make_union_all(blueprint);
+    case Plan::CALL_PLUGIN: return make_call_plugin(blueprint);
+    case Plan::CALL_LAMBDA: return make_call_lambda(blueprint);
     case Plan::FOLD: return make_fold(blueprint);
     case Plan::FOLD_SIDE: return make_fold_side(blueprint);
   }

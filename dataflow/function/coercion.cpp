@@ -81,9 +81,14 @@ std::optional<Type> common_type(Type left, Type right) {
   return std::nullopt;
 }
 
-bool widens_exactly(Type from, Type to) {
-  if (from == types::null || from.family() == to.family() || !from.is_number()) return true;
-  return !to.is(Family::floating) || as_decimal(from).precision <= (to == types::float32 ? 6 : 15);
+std::optional<Type> exact_common_type(Type left, Type right) {
+  const std::optional<Type> common = common_type(left, right);
+  const auto stays_distinct = [&](Type from) {
+    if (from == types::null || from.family() == common->family() || from.is_instant()) return true;
+    return from.is_number() && (!common->is(Family::floating) ||
+                                as_decimal(from).precision <= (common == types::float32 ? 6 : 15));
+  };
+  return common && stays_distinct(left) && stays_distinct(right) ? common : std::nullopt;
 }
 
 std::optional<Vector> number_literal(std::string_view text) {

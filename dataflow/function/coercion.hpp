@@ -21,8 +21,8 @@ struct Argument {
 
 /// The narrowest type that both convert to without being asked, if there is one.
 std::optional<Type> common_type(Type left, Type right);
-/// Whether distinct values of `from` stay distinct in `to`, a common type of it.
-bool widens_exactly(Type from, Type to);
+/// The common type of two keys, if distinct values of each stay distinct in it.
+std::optional<Type> exact_common_type(Type left, Type right);
 /// The DECIMAL that holds every value of an integer or a DECIMAL type.
 Type as_decimal(Type type);
 

@@ -68,6 +68,7 @@ constexpr auto functions = std::to_array<ScalarFunction>({
     {"try_cast", nullptr, convert},
     {"store", nullptr, store},
     {"hash", nullptr, hash},
+    {"ticks", nullptr, [](const Call& call) { return as_long(call.args[0]); }},
     {"element", nullptr, element},
     {"||", bind_concat, concat},
     {"concat", bind_concat, concat},

@@ -128,6 +128,10 @@ ExprPtr Binder::expression(const ast::Expr& expr, const Place& place) {
     case Kind::named:
       throw mistake(expr.at, "this function takes no named argument such as {}", expr.text);
     case Kind::list: throw mistake(expr.at, "a list is not supported as a value");
+    case Kind::aliased:
+    case Kind::over_symbols:
+      throw mistake(expr.at,
+                    "syntax error: AS and OF belong only in the clauses of a plugin function");
     case Kind::query: break;
   }
   throw mistake(expr.at, "a subquery is not supported as a value")
@@ -171,6 +175,12 @@ Vector Binder::setting(const ast::Expr& expr, Type type, std::string_view what) 
                   describe(*given));
   }
   return value;
+}
+
+bool Binder::names_a_constant(const ast::Expr& name, bool is_column) const {
+  const std::string folded = fold_case(name.text);
+  return name.args.empty() && (context_.scalars.contains(folded) ||
+                               (!is_column && context_.environment->variables.contains(folded)));
 }
 
 ExprPtr Binder::name(const ast::Expr& name, const Place& place) {

@@ -81,6 +81,9 @@ Relation Binder::from(const ast::From& from) {
   Relation relation;
   if (from.join) {
     relation = join(*from.join);
+  } else if (from.function) {
+    relation.node = plugin_call(*from.function);
+    relation.scope = Scope::of(relation.node->columns, from.function->name.text);
   } else if (source.kind == Kind::name) {
     relation = named_table(source);
   } else {

@@ -2,7 +2,7 @@
 
 #include "codecs/errors.hpp"
 #include "codecs/names.hpp"
-#include "dataflow/plan/binder.hpp"
+#include "dataflow/plan/bind_plugin.hpp"
 
 namespace weft::plan {
 namespace {
@@ -30,6 +30,13 @@ Columns matched(const Schema& wanted, const Columns& given, const Location& at) 
   return columns;
 }
 
+Exprs visible_keys(const Alignment* alignment) {
+  Exprs keys;
+  for (uint32_t level = 0; alignment && level < alignment->scheme.size(); ++level)
+    keys.push_back(visible_key(*alignment, level));
+  return keys;
+}
+
 }  // namespace
 
 std::vector<std::string> Binder::table_function_names() { return {"mr", "sources"}; }
@@ -45,25 +52,68 @@ NodePtr Binder::table_function(const ast::Expr& call) {
   return inline_function(applied, applied.tables, "", context_.mapped);
 }
 
+const TableFunction& Binder::find_function(const ast::Name& name, bool in_from) const {
+  if (const auto found = session_.functions.find(fold_case(name.text));
+      found != session_.functions.end())
+    return found->second;
+  if (same_name(name.text, "unionAll"))
+    throw mistake(name.at, "unionAll can only be the reduce function");
+  std::vector<std::string> known =
+      in_from ? table_function_names() : std::vector<std::string>{"unionAll"};
+  for (const auto& [key, function] : session_.functions)
+    known.insert(function.sql ? known.begin() : known.end(), function.name);
+  throw mistake(name.at, "unknown function {}", name.text).with_remedy(suggest(name.text, known));
+}
+
+NodePtr Binder::plugin_call(const ast::FunctionCall& call) {
+  const TableFunction& function = find_function(call.name, true);
+  if (!function.library)
+    throw mistake(call.name.at,
+                  "{0} is not a plugin function, so it takes arguments, as in {0}(t), and not ON",
+                  function.name);
+  PluginCall bound{*function.library, call.name, {}, call.clauses, visible_keys(context_.mapped)};
+  for (const ast::FunctionCall::Input& input : call.inputs) {
+    Relation rows = from(input.table);
+    std::string name = rows.scope.entries.front().table;
+    if (name.empty()) name = std::to_string(bound.inputs.size() + 1);
+    bound.inputs.push_back({std::move(rows), &input, std::move(name)});
+  }
+  return bind_plugin_call(*this, std::move(bound));
+}
+
+NodePtr Binder::call_native(const Applied& applied, std::span<const NamedRowsPtr> tables,
+                            std::string_view role, const Alignment* mapped) {
+  const TableFunction& function = applied.function;
+  std::vector<NodePtr> inputs;
+  for (const NamedRowsPtr& table : tables) inputs.push_back(read(table));
+  if (function.lambda) return bind_lambda_call(*this, *function.lambda, std::move(inputs));
+  // A function of one input reduces two tables by reading them end to end.
+  if (role == "reduce" &&
+      (function.library->function(function.name).methods & WEFT_ON_MULTIPLE_INPUTS) == 0) {
+    inputs = {make_node(UnionAll{{inputs[0]->columns, inputs[1]->columns}},
+                        new_columns(schema_of(inputs[0]->columns)), inputs)};
+  }
+  PluginCall call{
+      *function.library, {function.name, applied.at}, {}, applied.clauses, visible_keys(mapped)};
+  for (const NodePtr& input : inputs)
+    call.inputs.push_back(
+        {{input, Scope::of(input->columns, "")}, nullptr, std::to_string(call.inputs.size() + 1)});
+  return bind_plugin_call(*this, std::move(call));
+}
+
 Binder::Applied Binder::apply_function(const ast::Expr& use, bool takes_tables) {
   if (use.kind != Kind::call && (use.kind != Kind::name || !use.args.empty()))
     throw mistake(use.at, "expected the name of a function");
-  const auto found = session_.functions.find(fold_case(use.text));
-  if (found == session_.functions.end()) {
-    std::vector<std::string> known =
-        takes_tables ? table_function_names() : std::vector<std::string>{};
-    for (const auto& [key, function] : session_.functions)
-      known.insert(known.begin(), function->name.text);
-    if (same_name(use.text, "unionAll"))
-      throw mistake(use.at, "unionAll can only be the reduce function");
-    if (!takes_tables) known.emplace_back("unionAll");
-    throw mistake(use.at, "unknown function {}", use.text).with_remedy(suggest(use.text, known));
-  }
-  Applied applied{.function = found->second, .at = use.at};
-  const std::string& name = applied.function->name.text;
+  Applied applied{.function = find_function({use.text, use.at}, takes_tables),
+                  .clauses = use.args,
+                  .at = use.at};
+  const std::string& name = applied.function.name;
+  if (!applied.function.sql && takes_tables)
+    throw mistake(use.at, "{0} takes its inputs with ON, as in {0}(ON t)", name);
+  if (!applied.function.sql) return applied;
   std::vector<const ast::CreateFunction::Parameter*> parameters;
   std::vector<std::string> names;
-  for (const auto& parameter : applied.function->parameters) {
+  for (const auto& parameter : applied.function.sql->parameters) {
     if (!parameter.type && !takes_tables) continue;
     parameters.push_back(&parameter);
     names.push_back(parameter.name.text);
@@ -91,7 +141,8 @@ Binder::Applied Binder::apply_function(const ast::Expr& use, bool takes_tables) 
 
 NodePtr Binder::inline_function(const Applied& applied, std::span<const NamedRowsPtr> tables,
                                 std::string_view role, const Alignment* mapped) {
-  const ast::CreateFunction& function = *applied.function;
+  if (!applied.function.sql) return call_native(applied, tables, role, mapped);
+  const ast::CreateFunction& function = *applied.function.sql;
   const auto wanted = static_cast<size_t>(std::ranges::count_if(
       function.parameters, [](const auto& parameter) { return !parameter.type; }));
   if (wanted != tables.size()) {
@@ -128,7 +179,7 @@ NodePtr Binder::map_reduce(const ast::Expr& call) {
 
 // Reduce reads its own results, so its tables take types that hold both those and the maps'.
 NodePtr Binder::fold(const Map& map, const NodePtr& mapped, const Applied& reduce) {
-  const std::string& name = reduce.function->name.text;
+  const std::string& name = reduce.function.name;
   Schema schema = schema_of(mapped->columns);
   const auto conformed = [&](const NodePtr& rows, const Columns& columns) {
     Exprs values;

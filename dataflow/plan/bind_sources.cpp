@@ -33,7 +33,8 @@ std::vector<const Table*> tables_of(const Node& query) {
 /// The level of a stored table that a column is the key of, if it comes unchanged from there.
 const Level* stored_level(const Node& node, ColumnId id) {
   const size_t index = std::ranges::find(node.columns, id, &Column::id) - node.columns.begin();
-  if (index == node.columns.size() || node.as<Map>() || node.as<Fold>()) return nullptr;
+  if (index == node.columns.size() || node.as<Map>() || node.as<Fold>() || node.as<CallPlugin>())
+    return nullptr;
   if (const auto* scan = node.as<Scan>()) {
     const auto& keys = scan->table->partitioned_by;
     const size_t level = std::ranges::find(keys, scan->positions[index]) - keys.begin();
@@ -205,10 +206,8 @@ void Binder::bind_keys(Alignment& alignment, const ast::Expr& column) {
     }
     input.key = column_ref(entry->column);
     const Type type = entry->column.type;
-    const auto wider = common_type(common, type);
-    const bool mixes_bool =
-        common != types::null && (common == types::boolean) != (type == types::boolean);
-    if (!wider || mixes_bool || !widens_exactly(common, *wider) || !widens_exactly(type, *wider)) {
+    const auto wider = exact_common_type(common, type);
+    if (!wider) {
       throw mistake(
           name.at,
           "the key column {} is {} in {} and {} before it, and they have no exact common type",

@@ -41,6 +41,9 @@ class Binder {
   /// An expression that names no column.
   ExprPtr scalar(const ast::Expr& expr, std::string_view what);
   ExprPtr condition(const ast::Expr& expr, const Place& place);
+  /// Whether a name is that of a function's parameter or, unless a column has it too, of a LET
+  /// value.
+  bool names_a_constant(const ast::Expr& name, bool is_column) const;
   /// A constant, as the value of a function's parameter.
   ExprPtr scalar_argument(const ast::Expr& expr, const Field& parameter);
   /// The value of a constant that must be of, or convert to, one type and must not be NULL.
@@ -82,9 +85,10 @@ class Binder {
     Context outer_;
   };
 
-  /// A SQL function with values for its scalar parameters.
+  /// A function with values for its scalar parameters.
   struct Applied {
-    std::shared_ptr<const ast::CreateFunction> function;
+    TableFunction function;
+    std::span<const ast::Expr> clauses;  ///< Of a plugin function.
     std::map<std::string, ExprPtr> scalars;
     std::vector<NamedRowsPtr> tables;
     Location at;
@@ -119,6 +123,10 @@ class Binder {
 
   // bind_mr.cpp
   NodePtr table_function(const ast::Expr& call);
+  const TableFunction& find_function(const ast::Name& name, bool in_from) const;
+  NodePtr plugin_call(const ast::FunctionCall& call);
+  NodePtr call_native(const Applied& applied, std::span<const NamedRowsPtr> tables,
+                      std::string_view role, const Alignment* mapped);
   NodePtr map_reduce(const ast::Expr& call);
   Applied apply_function(const ast::Expr& use, bool takes_tables);
   NodePtr inline_function(const Applied& applied, std::span<const NamedRowsPtr> tables,

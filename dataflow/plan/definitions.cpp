@@ -77,6 +77,12 @@ void bind_partitioning(Table& table, const Database& database, const ast::Create
   }
 }
 
+bool is_built_in(const std::string& folded_name) {
+  return std::ranges::count(Binder::table_function_names(), folded_name) != 0 ||
+         folded_name == "unionall" ||
+         Binder::is_sources_call({.kind = Kind::call, .text = folded_name});
+}
+
 }  // namespace
 
 std::vector<uint32_t> column_positions(const Table& table, std::span<const ast::Name> names) {
@@ -137,15 +143,15 @@ void define(const ast::CreateTable& statement, SessionState& session, Binder& bi
 
 void define(const ast::CreateFunction& statement, SessionState& session, Binder& binder) {
   const std::string key = fold_case(statement.name.text);
-  if (std::ranges::count(Binder::table_function_names(), key) != 0 || key == "unionall" ||
-      Binder::is_sources_call({.kind = Kind::call, .text = key})) {
+  if (is_built_in(key))
     throw mistake(statement.name.at, "{} is a built-in function", statement.name.text);
-  }
-  if (session.functions.contains(key) && !statement.replaces) {
+  if (const auto known = session.functions.find(key);
+      known != session.functions.end() && !(statement.replaces && known->second.sql)) {
     throw mistake(statement.name.at, "the function {} already exists", statement.name.text)
-        .with_remedy("use CREATE OR REPLACE FUNCTION");
+        .with_remedy(known->second.sql
+                         ? "use CREATE OR REPLACE FUNCTION"
+                         : "it is a bundled or a plugin function, so choose another name");
   }
-  auto function = std::make_shared<ast::CreateFunction>(statement);
   std::unordered_set<std::string> taken;
   size_t tables = 0;
   for (const auto& [name, type, default_value] : statement.parameters) {
@@ -155,12 +161,39 @@ void define(const ast::CreateFunction& statement, SessionState& session, Binder&
       throw mistake(name.at, "the function passes the limit of {} inputs", limits::inputs);
     if (type && default_value) binder.scalar_argument(*default_value, {name.text, *type});
   }
-  session.functions[key] = std::move(function);
+  session.functions[key] = {statement.name.text, std::make_shared<ast::CreateFunction>(statement)};
+}
+
+void define(const ast::Load& statement, SessionState& session, Binder& binder) {
+  const std::filesystem::path path =
+      binder.setting(statement.path, types::string, "the path").text();
+  const PluginLibrary library =
+      located(statement.path.at, [&] { return PluginLibrary::load(path); });
+  // Not the file's own target, since a new build may be behind the same link.
+  const std::filesystem::path file =
+      std::filesystem::canonical(std::filesystem::absolute(path).parent_path()) / path.filename();
+  for (const WeftFunction& function : library.functions) {
+    const auto known = session.functions.find(fold_case(function.name));
+    if (!is_built_in(fold_case(function.name)) &&
+        (known == session.functions.end() || known->second.file == file))
+      continue;
+    const bool is_loaded = known != session.functions.end() && !known->second.file.empty();
+    throw mistake(statement.path.at,
+                  "cannot load the plugin {}: the function name {} is a duplicate of one that "
+                  "already exists{}",
+                  library.name, function.name,
+                  is_loaded ? " in " + known->second.library->name : "");
+  }
+  std::erase_if(session.functions, [&](const auto& entry) { return entry.second.file == file; });
+  session.add_plugin(library, file);
 }
 
 void define(const ast::Drop& statement, SessionState& session, Binder& binder) {
   const ast::Name& name = statement.name.table;
   if (statement.kind == ast::Drop::Kind::function) {
+    const auto known = session.functions.find(fold_case(name.text));
+    if (known != session.functions.end() && !known->second.sql)
+      throw mistake(name.at, "only a function that CREATE FUNCTION made can be dropped");
     if (session.functions.erase(fold_case(name.text)) != 0 || statement.if_present) return;
     throw mistake(name.at, "unknown function {}", name.text);
   }

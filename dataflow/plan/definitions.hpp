@@ -11,6 +11,7 @@ void define(const ast::CreateTable& statement, SessionState& session, Binder& bi
 void define(const ast::CreateFunction& statement, SessionState& session, Binder& binder);
 void define(const ast::Drop& statement, SessionState& session, Binder& binder);
 void define(const ast::Use& statement, SessionState& session, Binder& binder);
+void define(const ast::Load& statement, SessionState& session, Binder& binder);
 void define(const ast::Let& statement, SessionState& session, Binder& binder);
 
 /// The position in `table` of each name. Throws at one that is unknown or repeated.

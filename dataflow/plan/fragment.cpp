@@ -29,13 +29,15 @@ void Fragment::add(uint32_t children, const Columns& columns,
     positions[column.id] = types.size();
     types.push_back(column.type);
   }
-  for (std::vector<uint32_t>& key : grouping.keys) {
+  const auto follow = [&](std::vector<uint32_t>& key) {
     std::vector<uint32_t> copies;
     for (uint32_t i = 0; i < origins.size(); ++i) {
       if (std::ranges::find(key, origins[i]) != key.end()) copies.push_back(i);
     }
     key = std::move(copies);
-  }
+  };
+  std::ranges::for_each(grouping.keys, follow);
+  follow(fixed);
   for (size_t i = 0; i < order.size(); ++i) {
     const auto copy = std::ranges::find(origins, order[i].position);
     order[i].position = copy - origins.begin();
@@ -92,6 +94,15 @@ std::vector<std::optional<uint32_t>> Fragment::origins_of(const Exprs& values) c
     origins.push_back(found == positions.end() ? std::nullopt : std::optional(found->second));
   }
   return origins;
+}
+
+bool Fragment::is_partitioned_by(const Exprs& values) const {
+  bool covered = grouping.kind == Grouping::Kind::stored || grouping.kind == Grouping::Kind::hashed;
+  for (size_t level = 0; covered && level < grouping.keys.size(); ++level) {
+    covered =
+        std::ranges::any_of(values, [&](const ExprPtr& value) { return is_key(*value, level); });
+  }
+  return covered;
 }
 
 bool Fragment::is_key(const Expr& value, size_t level) const {

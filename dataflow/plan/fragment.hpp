@@ -11,13 +11,14 @@ struct Grouping {
   enum class Kind : uint8_t {
     single,     ///< One group has them all.
     stored,     ///< The groups are partitions of stored tables, and nothing has moved.
+    hashed,     ///< A shuffle has spread the rows by the hash of some columns.
     other,      ///< Several groups, whose keys say nothing about their rows.
     inherited,  ///< Inside a function: whatever groups it is mapped over.
   };
 
   Kind kind = Kind::single;
   /// For `stored`: the scheme, the type of each level's key, and the positions of the columns that
-  /// hold it.
+  /// hold it. For `hashed`, just those positions, for each hashed column.
   Scheme scheme;
   std::vector<Type> key_types;
   std::vector<std::vector<uint32_t>> keys;
@@ -25,6 +26,11 @@ struct Grouping {
   std::vector<uint32_t> keyed_by;
   std::string description;
 };
+
+/// A column that only the stages know of, with an id that the binder's never reach.
+inline Column private_column(size_t index, Type type) {
+  return {static_cast<ColumnId>((size_t{1} << 31) + index), type};
+}
 
 /// A pipeline under construction, and what is known of its output.
 struct Fragment {
@@ -47,9 +53,10 @@ struct Fragment {
   std::vector<Type> types;
   Positions positions;
   Grouping grouping;
-  std::vector<Order> order;  ///< Within each group.
-  double rows = 1;           ///< A guess, for all the groups together.
-  bool drops_rows = false;   ///< A partition that holds rows may give none.
+  std::vector<Order> order;     ///< Within each group.
+  std::vector<uint32_t> fixed;  ///< The columns that have one value in each group.
+  double rows = 1;              ///< A guess, for all the groups together.
+  bool drops_rows = false;      ///< A partition that holds rows may give none.
 
   /// Adds an operator, whose output is `columns`. For each, `origins` has the position in the
   /// present output that it is a copy of, if any, so that what is known of keys and order carries
@@ -70,6 +77,8 @@ struct Fragment {
   bool ascends_in(uint32_t position) const {
     return !order.empty() && order.front() == Order{position};
   }
+  /// Whether rows that are equal in these values are sure to be in one group.
+  bool is_partitioned_by(const Exprs& values) const;
   /// Whether `value` is the key of this level of a stored grouping.
   bool is_key(const Expr& value, size_t level) const;
 };

@@ -7,6 +7,11 @@
 
 namespace weft::plan {
 
+const CallPlugin::Input& CallPlugin::main() const {
+  return *std::ranges::find_if(inputs,
+                               [](const Input& input) { return input.kind != WEFT_DIMENSION; });
+}
+
 Exprs Node::expressions() const {
   if (const auto* filter = as<Filter>()) return filter->conditions;
   if (const auto* project = as<Project>()) return project->values;
@@ -17,6 +22,15 @@ Exprs Node::expressions() const {
     for (const Aggregate::Call& call : aggregate->calls) all.push_back(call.argument);
   } else if (const auto* sort = as<Sort>()) {
     for (const Sort::Key& key : sort->keys) all.push_back(key.value);
+  } else if (const auto* call = as<CallPlugin>()) {
+    for (const CallPlugin::Input& input : call->inputs) {
+      for (const Exprs* part : {&input.keys, &input.reads})
+        all.insert(all.end(), part->begin(), part->end());
+      for (const Sort::Key& key : input.order) all.push_back(key.value);
+    }
+    for (const CallPlugin::Output& output : call->outputs) {
+      if (output.source) all.push_back(output.source);
+    }
   }
   return all;
 }

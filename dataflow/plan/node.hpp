@@ -5,6 +5,8 @@
 #include <variant>
 #include <vector>
 
+#include <weft/plugin_abi.h>
+
 #include "codecs/schemas/plan.capnp.h"
 #include "dataflow/plan/expression.hpp"
 #include "dataflow/plan/file_list.hpp"
@@ -136,9 +138,47 @@ struct Map {
 /// Folds the results of its first child, a `Map`, with its second. All three have like columns.
 struct Fold {};
 
+/// An SQL-MapReduce function, with a child for each input.
+struct CallPlugin {
+  struct Input {
+    int32_t kind = WEFT_ANY_ROWS;
+    Exprs keys;
+    std::vector<Sort::Key> order;
+    Exprs reads;
+  };
+
+  struct Output {
+    enum class Kind : uint8_t { computed, key, copy };
+
+    Kind kind;
+    uint32_t index;  ///< Among the computed columns or the keys, or of a copy's cursor.
+    uint32_t input = 0;
+    ExprPtr source;     ///< What is copied.
+    int32_t keeps = 0;  ///< What is still true of it, as `WEFT_KEEPS_ORDER` and its like.
+  };
+
+  Message<wire::Contract> contract;
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+  int32_t method = 0;
+  bool stays_in_place = false;    ///< It is a combiner, so the rows of a key need not meet.
+  bool calls_on_no_rows = false;  ///< In `mr`, where an empty group is a key too.
+  std::string title;
+  Exprs group_key;
+  Location at;
+
+  /// The first input that is not a dimension.
+  const Input& main() const;
+};
+
+struct CallLambda {
+  uint64_t id;
+  std::vector<Columns> inputs;
+};
+
 struct Node {
   using Operation = std::variant<Scan, ReadFiles, Values, Filter, Project, Join, Aggregate, Sort,
-                                 Limit, UnionAll, ReadNamed, Map, Fold>;
+                                 Limit, UnionAll, ReadNamed, Map, Fold, CallPlugin, CallLambda>;
 
   Operation operation;
   Columns columns;

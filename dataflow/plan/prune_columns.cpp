@@ -44,7 +44,7 @@ class Pruner {
   }
 
   void prune(Node& node, ColumnSet needed) {
-    if (node.as<Fold>()) {
+    if (node.as<Fold>() || node.as<CallLambda>()) {
       for (const NodePtr& child : node.children) prune(*child, ids_of(child->columns));
       return;
     }
@@ -62,6 +62,7 @@ class Pruner {
 
   void trim_operation(Node& node, std::vector<bool>& kept) {
     if (auto* scan = node.as<Scan>()) keep(scan->positions, kept);
+    if (auto* call = node.as<CallPlugin>()) keep(call->outputs, kept);
     if (auto* values = node.as<Values>()) keep(values->rows.columns, kept);
     if (auto* project = node.as<Project>()) keep(project->values, kept);
     if (auto* aggregate = node.as<Aggregate>()) {

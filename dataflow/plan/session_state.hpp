@@ -5,6 +5,9 @@
 #include <memory>
 #include <string>
 
+#include "codecs/names.hpp"
+#include "dataflow/function/lambda.hpp"
+#include "dataflow/function/plugin_library.hpp"
 #include "dataflow/plan/expression.hpp"
 #include "dataflow/sql/syntax.hpp"
 #include "dataflow/storage/data_folder.hpp"
@@ -29,14 +32,30 @@ struct Variable {
   Environment environment;
 };
 
+/// A function that gives a table: one of SQL, of a plugin, or of the embedding program.
+struct TableFunction {
+  std::string name;
+  std::shared_ptr<const ast::CreateFunction> sql;
+  std::optional<PluginLibrary> library;
+  std::filesystem::path file;  ///< Of the plugin, as an absolute path.
+  std::shared_ptr<const Lambda> lambda;
+};
+
 /// All that outlasts a statement. One statement uses it at a time.
 struct SessionState {
   SessionState(const std::filesystem::path& data_folder, bool durable)
-      : data(data_folder, durable) {}
+      : data(data_folder, durable) {
+    add_plugin(PluginLibrary::bundled(), {});
+  }
+
+  void add_plugin(const PluginLibrary& library, const std::filesystem::path& file) {
+    for (const WeftFunction& function : library.functions)
+      functions[fold_case(function.name)] = {function.name, nullptr, library, file};
+  }
 
   DataFolder data;
   Environment environment;
-  std::map<std::string, std::shared_ptr<const ast::CreateFunction>> functions;
+  std::map<std::string, TableFunction> functions;
 };
 
 }  // namespace weft::plan

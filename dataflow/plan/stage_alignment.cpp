@@ -54,7 +54,10 @@ void regroup(Fragment& rows, const Regrouping& groups) {
   }
   std::set<GroupKey> listed;
   for (const auto& [partition, group] : groups) listed.insert({group});
-  if (listed.size() != groups.size()) rows.order.clear();
+  if (listed.size() != groups.size()) {
+    rows.order.clear();
+    rows.fixed.clear();
+  }
   rows.grouping.listed.assign(listed.begin(), listed.end());
 }
 

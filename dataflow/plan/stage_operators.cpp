@@ -12,14 +12,11 @@ constexpr double guessed_share_passing = 0.4;
 constexpr double guessed_groups_per_row = 0.1;
 /// Partial aggregates of more rows than this are merged by several reducers.
 constexpr double most_rows_for_one_reducer = 1'000'000;
-/// State columns take their ids from here up, where the binder's never reach.
-constexpr ColumnId first_state_id = ColumnId{1} << 31;
 
 /// The output as it lies, under ids that only this function's callers use.
 Columns all_columns(const Fragment& fragment) {
   Columns columns;
-  for (const Type type : fragment.types)
-    columns.push_back({first_state_id + static_cast<ColumnId>(columns.size()), type});
+  for (const Type type : fragment.types) columns.push_back(private_column(columns.size(), type));
   return columns;
 }
 
@@ -118,12 +115,7 @@ void Stager::add_aggregate(Fragment& fragment, const Aggregate& aggregate, const
 Fragment Stager::lower(const Node& node, const Aggregate& aggregate, Setting setting) {
   const Node& child = *node.children[0];
   Fragment result = lower(child, setting);
-  bool in_place = result.grouping.kind == Grouping::Kind::stored;
-  for (size_t level = 0; in_place && level < result.grouping.scheme.size(); ++level) {
-    in_place = std::ranges::any_of(aggregate.keys,
-                                   [&](const ExprPtr& key) { return result.is_key(*key, level); });
-  }
-  in_place = in_place || is_local(result);
+  const bool in_place = is_local(result) || result.is_partitioned_by(aggregate.keys);
   if (!in_place) forbid_by_partition(setting, "aggregate over several partitions");
   const bool divides = !aggregate.keys.empty() && result.rows > most_rows_for_one_reducer;
   const double rows = result.rows;
@@ -142,7 +134,7 @@ Fragment Stager::lower(const Node& node, const Aggregate& aggregate, Setting set
   const Exprs keys = column_refs(partial);
   for (const Aggregate::Call& call : aggregate.calls) {
     for (const Type type : make_aggregator(call.function, call.argument->type)->state_types()) {
-      partial.push_back({first_state_id + static_cast<ColumnId>(partial.size()), type});
+      partial.push_back(private_column(partial.size(), type));
     }
   }
   add_aggregate(result, aggregate, node.expressions(), partial, false, true);
@@ -151,7 +143,10 @@ Fragment Stager::lower(const Node& node, const Aggregate& aggregate, Setting set
   return result;
 }
 
-void Stager::add_sort(Fragment& fragment, const Sort& sort) const {
+void Stager::add_sort(Fragment& fragment, Sort sort) const {
+  std::erase_if(sort.keys, [&](const Sort::Key& key) {
+    return std::ranges::count(fragment.fixed, fragment.origins_of({key.value})[0]) != 0;
+  });
   Exprs keys;
   for (const Sort::Key& key : sort.keys) keys.push_back(key.value);
   std::vector<Fragment::Order> order;
@@ -163,7 +158,9 @@ void Stager::add_sort(Fragment& fragment, const Sort& sort) const {
   if (order.size() == keys.size() &&
       std::ranges::mismatch(order, fragment.order).in1 == order.end()) {
     if (sort.limit != no_limit) add_limit(fragment, {0, sort.limit});
-    return note(fragment, [&] { return "already in order of " + describe(keys); });
+    return note(fragment, [&] {
+      return keys.empty() ? "already in order" : "already in order of " + describe(keys);
+    });
   }
   add_passing(fragment, [&](wire::Operator::Builder node) {
     auto out = node.initSort();
@@ -242,6 +239,7 @@ Fragment Stager::lower(const Node& node, const UnionAll& all, Setting setting) {
     result.absorb(std::move(part));
   }
   result.order.clear();
+  result.fixed.clear();
   result.add(node.children.size(), node.columns, result.origins_of(column_refs(all.inputs[0])),
              [](wire::Operator::Builder out) { out.setUnionAll(); });
   return result;

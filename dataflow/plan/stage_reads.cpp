@@ -96,13 +96,17 @@ Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
                                           : "the stored partitions " + describe(table.scheme)};
     for (const uint32_t key : table.partitioned_by) {
       result.grouping.key_types.push_back(table.columns[key].type);
-      result.grouping.keys.emplace_back(position_of(key) < scan.positions.size(), position_of(key));
+      const bool by_value = table.scheme[result.grouping.keys.size()].kind == Level::Kind::value;
+      const auto& held = result.grouping.keys.emplace_back(position_of(key) < scan.positions.size(),
+                                                           position_of(key));
+      if (by_value) result.fixed.insert(result.fixed.end(), held.begin(), held.end());
     }
   }
   // Each segment is sorted, so a group is if it has just one.
   const auto& parts = result.inputs[0].parts;
   if (std::ranges::adjacent_find(parts, {}, &StageInput::Part::group) != parts.end()) return result;
   for (const uint32_t key : table.sorted_by) {
+    if (std::ranges::count(result.fixed, position_of(key)) != 0) continue;
     if (position_of(key) == scan.positions.size()) break;
     result.order.push_back({position_of(key)});
   }

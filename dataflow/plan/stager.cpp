@@ -179,6 +179,9 @@ Fragment Stager::shuffle_by_hash(Fragment fragment, const Columns& columns, cons
        .scheme = {Level::hashed(buckets)},
        .reason = fmt::format("the rows are not partitioned by the keys of the {}", purpose)});
   result.role = Role::REDUCER;
+  result.grouping.kind = Grouping::Kind::hashed;
+  for (const auto position : result.origins_of(keys))
+    result.grouping.keys.emplace_back(position.has_value(), position.value_or(0));
   return result;
 }
 

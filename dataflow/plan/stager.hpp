@@ -68,7 +68,7 @@ class Stager {
   Fragment lower(const Node& node, const UnionAll& all, Setting setting);
   void add_aggregate(Fragment& fragment, const Aggregate& aggregate, const Exprs& inputs,
                      const Columns& columns, bool reads_states, bool writes_states) const;
-  void add_sort(Fragment& fragment, const Sort& sort) const;
+  void add_sort(Fragment& fragment, Sort sort) const;
   void add_limit(Fragment& fragment, Limit limit) const;
   static bool is_local(const Fragment& fragment);
   static void forbid_by_partition(Setting setting, std::string_view what);
@@ -78,6 +78,13 @@ class Stager {
 
   // stage_join.cpp
   Fragment lower(const Node& node, const Join& join, Setting setting);
+
+  // stage_calls.cpp
+  Fragment lower(const Node& node, const CallPlugin& call, Setting setting);
+  Fragment lower(const Node& node, const CallLambda& call, Setting setting);
+  /// Brings the rows of each key of the keyed inputs into one group.
+  void cogroup(const Node& node, const CallPlugin& call, std::vector<Fragment>& inputs,
+               Setting setting);
 
   // stage_alignment.cpp
   Fragment lower(const Node& node, const Map& map, Setting setting);

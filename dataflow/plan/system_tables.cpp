@@ -4,6 +4,7 @@
 
 #include "codecs/format_value.hpp"
 #include "codecs/names.hpp"
+#include "codecs/parse_value.hpp"
 #include "dataflow/exec/operator.hpp"
 
 namespace weft::plan {
@@ -102,13 +103,41 @@ SystemTable partitions(SessionState& session) {
   return rows.finish();
 }
 
+std::string usage_of(const ast::CreateFunction& function) {
+  std::string text;
+  for (const auto& parameter : function.parameters) {
+    text += (text.empty() ? "" : ", ") + parameter.name.text + ' ' +
+            (parameter.type ? parameter.type->name() : "TABLE");
+  }
+  return function.name.text + '(' + text + ')';
+}
+
+SystemTable functions(const SessionState& session) {
+  Rows rows({{"name", types::string},
+             {"kind", types::string},
+             {"plugin", types::string},
+             {"usage", types::string}});
+  for (const auto& [key, function] : session.functions) {
+    if (function.sql) rows.add(function.name, "sql", "", usage_of(*function.sql));
+    if (!function.library) continue;
+    const WeftFunction& native = function.library->function(function.name);
+    const char* kind = native.methods & WEFT_ON_MULTIPLE_INPUTS ? "multiple inputs"
+                       : native.methods & WEFT_ON_PARTITION     ? "partition"
+                                                                : "row";
+    rows.add(function.name, kind, function.file.empty() ? "bundled" : function.library->name,
+             native.usage && is_utf8(native.usage) ? native.usage : "");
+  }
+  return rows.finish();
+}
+
 }  // namespace
 
-std::vector<std::string> system_table_names() { return {"tables", "partitions"}; }
+std::vector<std::string> system_table_names() { return {"tables", "partitions", "functions"}; }
 
 std::optional<SystemTable> system_table(std::string_view name, SessionState& session) {
   if (same_name(name, "tables")) return tables(session);
   if (same_name(name, "partitions")) return partitions(session);
+  if (same_name(name, "functions")) return functions(session);
   return std::nullopt;
 }
 

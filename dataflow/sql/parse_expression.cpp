@@ -178,7 +178,8 @@ Expr Parser::primary() {
   if (peek().is("(")) return parenthesised();
   if (accept("*")) return node(Kind::star, at, "*");
   if (!accept("[")) fail("an expression");
-  auto items = peek().is("]") ? std::vector<Expr>{} : separated([&] { return expression(); });
+  auto items =
+      peek().is("]") ? std::vector<Expr>{} : separated([&] { return with_alias(expression()); });
   expect("]");
   return node(Kind::list, at, "", std::move(items));
 }
@@ -253,6 +254,8 @@ Expr Parser::call() {
   if (!distinct && (peek(1).kind == Token::Kind::word || peek(1).kind == Token::Kind::quoted_name))
     accept("ALL");
   auto args = peek().is(")") ? std::vector<Expr>{} : separated([&] { return argument(); });
+  if (args.size() == 1 && !distinct && accept("OF"))
+    return over_symbols(at, std::move(function), std::move(args[0]));
   refuse({"ORDER"}, " BY inside a call");
   expect(")");
   std::optional<Expr> filter;
@@ -274,10 +277,10 @@ Expr Parser::argument() {
     bare.query = query();
     return bare;
   }
-  if (!peek(1).is("=>") && !peek(1).is(":=")) return expression();
+  if (!peek(1).is("=>") && !peek(1).is(":=")) return with_alias(expression());
   std::string label = name("a parameter").text;
   take();
-  Expr named = apply(at, std::move(label), expression());
+  Expr named = apply(at, std::move(label), with_alias(expression()));
   named.kind = Kind::named;
   return named;
 }

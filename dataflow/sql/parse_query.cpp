@@ -155,7 +155,7 @@ ast::From Parser::joins(size_t& count) {
   }
 }
 
-ast::From Parser::from_item() {
+ast::From Parser::from_item(bool takes_bare_alias) {
   using Kind = ast::Expr::Kind;
   ast::From item;
   refuse({"LATERAL"});
@@ -176,6 +176,8 @@ ast::From Parser::from_item() {
     item.source = primary();
   } else if (!at_name()) {
     fail("a table");
+  } else if (peek(1).is("(") && peek(2).is("ON")) {
+    item.function = function_call();
   } else if (peek(1).is("(")) {
     item.source = call();
   } else {
@@ -186,7 +188,7 @@ ast::From Parser::from_item() {
           node(Kind::name, table.database.at, std::move(table.database.text)));
     }
   }
-  if (accept("AS") || at_bare_alias()) {
+  if (accept("AS") || (takes_bare_alias && at_bare_alias())) {
     item.alias = name("an alias").text;
     if (peek().is("(")) item.column_aliases = name_list();
   }

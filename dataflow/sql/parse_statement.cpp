@@ -23,12 +23,19 @@ ast::TableName Parser::lone_table_name() {
   return table;
 }
 
+Type Parser::lone_type() {
+  const Type result = type();
+  if (peek().kind != Token::Kind::end) fail("the end of the type");
+  return result;
+}
+
 ast::Statement::Body Parser::statement_body() {
   if (accept("CREATE")) return create();
   if (accept("DROP")) return drop();
   if (accept("INSERT", "INTO")) return insert();
   if (accept("COPY")) return copy();
   if (accept("USE")) return ast::Use{name("a database")};
+  if (accept("LOAD")) return ast::Load{expression()};
   if (accept("LET")) {
     ast::Let let{name("a name")};
     expect("=");

@@ -17,6 +17,8 @@ class Parser {
   ast::Statement statement();
   /// The whole text as the name of a table.
   ast::TableName lone_table_name();
+  /// The whole text as a type.
+  Type lone_type();
 
  private:
   /// Counts one level of recursion while it lives.
@@ -85,7 +87,14 @@ class Parser {
   ast::OrderItem order_item();
   ast::From from_list();
   ast::From joins(size_t& count);
-  ast::From from_item();
+  ast::From from_item(bool takes_bare_alias = true);
+
+  // parse_function_call.cpp
+  std::shared_ptr<const ast::FunctionCall> function_call();
+  ast::FunctionCall::Input function_input();
+  ast::Expr with_alias(ast::Expr value);
+  /// The rest of `function(value OF symbols)`, after OF.
+  ast::Expr over_symbols(const Location& at, std::string function, ast::Expr value);
 
   // parse_statement.cpp
   ast::Statement::Body statement_body();

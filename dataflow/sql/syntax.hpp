@@ -35,6 +35,8 @@ struct Expr {
     named,      ///< `text => argument`
     list,       ///< `[a, b]` or `(a, b)`
     query,
+    aliased,       ///< `argument AS text`, in a clause.
+    over_symbols,  ///< `text(argument OF symbols)`, in a clause. The symbols are further arguments.
   };
 
   Kind kind = Kind::null;
@@ -48,13 +50,15 @@ struct Expr {
 };
 
 struct Join;
+struct FunctionCall;
 
-/// A table, a file, a call or a query, in `source`; or else a join.
+/// A table, a file, a call or a query, in `source`; or else a join or a call with ON clauses.
 struct From {
   Expr source;
   std::shared_ptr<const Join> join;
   std::string alias;
   std::vector<Name> column_aliases;
+  std::shared_ptr<const FunctionCall> function;
 };
 
 struct Join {
@@ -93,6 +97,23 @@ struct OrderItem {
   Expr expr;
   bool descending = false;
   bool nulls_first = false;
+};
+
+struct FunctionCall {
+  struct Input {
+    /// In the order of the plugin ABI's.
+    enum class Kind : uint8_t { any_rows, keyed, dimension };
+
+    Location at;
+    From table;
+    Kind kind = Kind::any_rows;
+    std::vector<Expr> keys;
+    std::vector<OrderItem> order_by;
+  };
+
+  Name name;
+  std::vector<Input> inputs;
+  std::vector<Expr> clauses;  ///< Each a call.
 };
 
 struct With {
@@ -166,6 +187,10 @@ struct Use {
   Name database;
 };
 
+struct Load {
+  Expr path;
+};
+
 struct Let {
   Name name;
   Expr value;
@@ -187,7 +212,7 @@ struct Copy {
 
 struct Statement {
   using Body = std::variant<QueryPtr, CreateDatabase, CreateTable, CreateFunction, Drop, Use, Let,
-                            Insert, Copy>;
+                            Load, Insert, Copy>;
 
   Body body;
   bool explain = false;

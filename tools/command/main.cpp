@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <weft/worker.hpp>
 
+#include "plugin.hpp"
 #include "run.hpp"
 
 namespace weft::command {
@@ -73,14 +74,28 @@ int dispatch(int count, char** arguments) {
       .options = {.worker_program = std::filesystem::read_symlink("/proc/self/exe")}};
   CLI::App* run_command = app.add_subcommand("run", "Run a script");
   describe_run(*run_command, request);
+  std::filesystem::path path;
+  CLI::App* plugin =
+      app.add_subcommand("plugin", "Make, build or inspect a plugin")->require_subcommand(1);
+  plugin->add_subcommand("new", "Write a working plugin to start from")
+      ->add_option("DIR", path)
+      ->required();
+  plugin->add_subcommand("build", "Build a plugin into DIR/build")
+      ->add_option("DIR", path)
+      ->required();
+  plugin->add_subcommand("inspect", "List the functions of a plugin")
+      ->add_option("LIBRARY", path)
+      ->required();
   try {
     app.parse(count, arguments);
-    if (run_command->count("FILE") == 0 && !request.text && isatty(STDIN_FILENO))
+    if (*run_command && run_command->count("FILE") == 0 && !request.text && isatty(STDIN_FILENO))
       throw CLI::RequiredError("A FILE, - or -c TEXT");
   } catch (const CLI::ParseError& failure) {
     return app.exit(failure) == 0 ? 0 : wrong_call;
   }
-  return run(request);
+  if (plugin->got_subcommand("new")) return new_plugin(path);
+  if (plugin->got_subcommand("build")) return build_plugin(path);
+  return plugin->got_subcommand("inspect") ? inspect_plugin(path) : run(request);
 }
 
 }  // namespace

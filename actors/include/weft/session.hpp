@@ -9,6 +9,7 @@
 
 #include <arrow/type_fwd.h>
 #include <weft/error.hpp>
+#include <weft/map_reduce.hpp>
 
 namespace weft {
 
@@ -72,6 +73,13 @@ class Session {
 
   /// Adds rows to a table, all or none. The batch must have its columns, by name.
   void append(std::string_view table, const arrow::RecordBatch& rows);
+
+  /// Lines up SQL queries, as multiTableRepartitionDS does; or one with no column, as sqlDS does.
+  Sources multi_table_repartition_ds(const std::vector<std::string>& queries,
+                                     const Repartition& how = {});
+  /// The rows of `mr`. The session keeps its lambdas until the next call of this.
+  Result mr(const Sources& sources, Function map, Function reduce = {}, Function final = {},
+            bool parallel = true);
 
   /// Makes the running statement, and the script that it is in, fail with `ErrorKind::cancelled`.
   void cancel();

@@ -1,0 +1,279 @@
+#include "dataflow/function/negotiation.hpp"
+
+#include <deque>
+
+#include "codecs/calendar.hpp"
+#include "codecs/errors.hpp"
+#include "codecs/hash.hpp"
+#include "codecs/limits.hpp"
+#include "codecs/names.hpp"
+#include "codecs/parse_value.hpp"
+#include "codecs/wire_types.hpp"
+#include "dataflow/function/coercion.hpp"
+#include "dataflow/function/plugin_crash.hpp"
+#include "dataflow/sql/parser.hpp"
+
+namespace weft {
+namespace {
+
+int32_t kind_of(Type type) {
+  if (type.is_instant() || type.is(Family::time)) return WEFT_TEMPORAL;
+  if (type.is_number()) return type.is(Family::integer) ? WEFT_INTEGER : WEFT_FRACTIONAL;
+  return type.is(Family::text) ? WEFT_TEXTUAL : type == types::boolean ? WEFT_BOOLEAN : WEFT_OTHER;
+}
+
+/// The type that a plugin names, if it lies as the plugin expects.
+Type type_laid_out(const char* name, int32_t layout) {
+  const Type type = Parser({name, {}}).lone_type();
+  const bool is_plain =
+      kind_of(type) == WEFT_TEMPORAL || type == types::int32 || type == types::int64;
+  const int32_t actual = type == types::boolean           ? WEFT_BITS
+                         : type == types::float64         ? WEFT_DOUBLE
+                         : type.layout() == Layout::coded ? WEFT_TEXT
+                         : !is_plain                      ? -1
+                         : type.layout() == Layout::i32   ? WEFT_INT32
+                                                          : WEFT_INT64;
+  if (actual != layout || actual < 0)
+    throw error(ErrorKind::usage, "a {} is not laid out as the plugin expects", type.name());
+  return type;
+}
+
+/// The host's side of one negotiation. The plugin sees the base.
+class Negotiation : public WeftContract {
+ public:
+  Negotiation(wire::Contract::Reader offer, const BindItem& bind_item)
+      : WeftContract{}, bind_item_(bind_item) {
+    for (const auto input : offer.getInputs()) {
+      const Schema& schema = schemas_.emplace_back(read_schema(input.getColumns()));
+      std::vector<WeftField>& columns = fields_.emplace_back();
+      for (const Field& field : schema) columns.push_back(described(field));
+      inputs_.push_back({input.getName().cStr(), input.getKind(),
+                         static_cast<int32_t>(columns.size()), columns.data(), input.getKeyCount(),
+                         input.getOrderCount()});
+    }
+    for (const auto clause : offer.getClauses()) {
+      const auto& values = values_.emplace_back(
+          read_list(clause.getValues(), [&](wire::Contract::Value::Reader value) {
+            const auto& symbols = symbols_.emplace_back(read_list(
+                value.getSymbols(), [](capnp::Text::Reader text) { return text.cStr(); }));
+            return WeftValue{value.getKind(),
+                             value.getText().cStr(),
+                             value.getNumber(),
+                             value.hasAlias() ? value.getAlias().cStr() : nullptr,
+                             value.hasFunction() ? value.getFunction().cStr() : nullptr,
+                             static_cast<int32_t>(symbols.size()),
+                             symbols.data()};
+          }));
+      clauses_.push_back(
+          {clause.getName().cStr(), static_cast<int32_t>(values.size()), values.data()});
+    }
+    terms.inputs.resize(inputs_.size());
+    terms.used_clauses.resize(clauses_.size());
+    static_cast<WeftContract&>(*this) = {static_cast<int32_t>(inputs_.size()),
+                                         inputs_.data(),
+                                         static_cast<int32_t>(clauses_.size()),
+                                         clauses_.data(),
+                                         entry<&Negotiation::on_use_clause>,
+                                         entry<&Negotiation::on_find_column>,
+                                         entry<&Negotiation::on_bind>,
+                                         entry<&Negotiation::on_read>,
+                                         entry<&Negotiation::on_add_output>,
+                                         entry<&Negotiation::on_add_copy>,
+                                         entry<&Negotiation::on_add_keys>,
+                                         entry<&Negotiation::on_add_cursor>,
+                                         entry<&Negotiation::on_need_partitioning>,
+                                         entry<&Negotiation::on_need_order>,
+                                         entry<&Negotiation::on_keep>,
+                                         entry<&Negotiation::on_set_combiner>,
+                                         entry<&Negotiation::on_complete>,
+                                         entry<&Negotiation::on_fail>};
+  }
+
+  Terms terms;
+  std::optional<Error> failure;
+  bool completed = false;
+
+ private:
+  /// Notes a call in the digest, and keeps exceptions on this side of the border.
+  template <auto method, class... Args>
+  static int32_t entry(WeftContract* contract, Args... args) noexcept {
+    auto& self = *static_cast<Negotiation*>(contract);
+    try {
+      (self.note(args), ...);
+      return (self.*method)(args...);
+    } catch (...) {
+      if (!self.failure) self.failure = Error::current();
+      return -1;
+    }
+  }
+
+  void note(int32_t number) {
+    terms.digest = hash_word(terms.digest + static_cast<uint32_t>(number) + 1);
+  }
+  void note(WeftField* /*out*/) {}
+  void note(const char* text) {
+    if (!text || !is_utf8(text))
+      throw Error(ErrorKind::usage, "it passed text that is NULL or not UTF-8");
+    terms.digest = hash_word(terms.digest) + hash_text(text);
+  }
+
+  WeftField described(const Field& field) {
+    const int32_t kind = kind_of(field.type);
+    return {texts_.emplace_back(field.name).c_str(), texts_.emplace_back(field.type.name()).c_str(),
+            kind, kind == WEFT_TEMPORAL ? nanos_per_tick(field.type) : 0};
+  }
+
+  template <class Items>
+  static auto& item(Items& items, int32_t index, std::string_view what) {
+    if (index < 0 || static_cast<size_t>(index) >= items.size())
+      throw error(ErrorKind::usage, "it names {} {}, which does not exist", what, index);
+    return items[index];
+  }
+  const Field& column_at(int32_t input, int32_t column) const {
+    return item(item(schemas_, input, "input"), column, "column");
+  }
+
+  int32_t found(int32_t input, size_t column, WeftField* field) {
+    if (field) *field = described(schemas_[input][column]);
+    return static_cast<int32_t>(column);
+  }
+
+  int32_t add(Terms::Output output) {
+    if (terms.outputs.size() == limits::columns)
+      throw error(ErrorKind::usage, "its output passes the limit of {} columns", limits::columns);
+    terms.outputs.push_back(std::move(output));
+    return 0;
+  }
+
+  int32_t on_use_clause(const char* name) {
+    terms.wanted_clauses.emplace_back(name);
+    for (size_t i = 0; i < clauses_.size(); ++i) {
+      if (!same_name(clauses_[i].name, name)) continue;
+      terms.used_clauses[i] = true;
+      return static_cast<int32_t>(i);
+    }
+    return -1;
+  }
+
+  int32_t on_find_column(int32_t input, const char* name, WeftField* field) {
+    const Schema& all = item(schemas_, input, "input");
+    Schema own(all.begin(), all.begin() + inputs_[input].column_count);
+    const auto column = find_field(own, name);
+    if (!column)
+      throw error(ErrorKind::usage, "its input {} has no column {}", inputs_[input].name, name)
+          .with_remedy(suggest(name, field_names(own)));
+    own[*column].name.clear();
+    if (find_field(own, name))
+      throw error(ErrorKind::usage, "its input {} has two columns named {}", inputs_[input].name,
+                  name);
+    return found(input, *column, field);
+  }
+
+  int32_t on_bind(int32_t input, int32_t clause, int32_t value, WeftField* field) {
+    Schema& schema = item(schemas_, input, "input");
+    item(item(values_, clause, "clause"), value, "value");
+    schema.push_back(bind_item_(input, clause, value));
+    return found(input, schema.size() - 1, field);
+  }
+
+  int32_t on_read(int32_t input, int32_t column, const char* type_name, int32_t layout) {
+    const Field& field = column_at(input, column);
+    const bool as_ticks = same_name(type_name, "TICKS");
+    const Type type = type_laid_out(as_ticks ? "LONG" : type_name, layout);
+    const bool converts = as_ticks
+                              ? kind_of(field.type) == WEFT_TEMPORAL
+                              : type.is(Family::text) || common_type(field.type, type).has_value();
+    if (!converts) {
+      throw error(ErrorKind::usage, "it needs the column {} to be {}, but its type is {}",
+                  field.name, as_ticks ? "a date or a time" : type.name(), field.type.name());
+    }
+    std::vector<Terms::Read>& reads = terms.inputs[input].reads;
+    reads.push_back({static_cast<uint32_t>(column), type, as_ticks});
+    return static_cast<int32_t>(reads.size() - 1);
+  }
+
+  int32_t on_add_output(const char* name, const char* type, int32_t layout) {
+    return add({Terms::Output::Kind::computed, {name, type_laid_out(type, layout)}});
+  }
+  int32_t on_add_copy(const char* name, int32_t cursor, int32_t column) {
+    const Field& source =
+        column_at(static_cast<int32_t>(item(terms.cursors, cursor, "cursor")), column);
+    return add({Terms::Output::Kind::copy,
+                {name, source.type},
+                static_cast<uint32_t>(cursor),
+                static_cast<uint32_t>(column)});
+  }
+  int32_t on_add_keys() { return add({Terms::Output::Kind::keys}); }
+  int32_t on_add_cursor(int32_t input) {
+    item(schemas_, input, "input");
+    terms.cursors.push_back(input);
+    return static_cast<int32_t>(terms.cursors.size() - 1);
+  }
+
+  int32_t on_need_partitioning(int32_t input, int32_t column) {
+    column_at(input, column);
+    terms.inputs[input].partitioning.push_back(column);
+    return 0;
+  }
+  int32_t on_need_order(int32_t input, int32_t column, int32_t descending) {
+    column_at(input, column);
+    terms.inputs[input].order.push_back({static_cast<uint32_t>(column), descending != 0});
+    return 0;
+  }
+  int32_t on_keep(int32_t flags) {
+    return terms.keeps |= flags & (WEFT_KEEPS_PARTITIONING | WEFT_KEEPS_ORDER);
+  }
+  int32_t on_set_combiner(const char* function) { return terms.combiner = function, 0; }
+  int32_t on_complete() { return completed = true; }
+  [[noreturn]] int32_t on_fail(const char* message) { throw Error(ErrorKind::usage, message); }
+
+  const BindItem& bind_item_;
+  std::vector<Schema> schemas_;
+  std::vector<WeftInput> inputs_;
+  std::vector<WeftClause> clauses_;
+  // What those point into.
+  std::deque<std::string> texts_;
+  std::deque<std::vector<WeftField>> fields_;
+  std::deque<std::vector<WeftValue>> values_;
+  std::deque<std::vector<const char*>> symbols_;
+};
+
+}  // namespace
+
+Agreement negotiate(const PluginLibrary& library, wire::Contract::Reader offer,
+                    const BindItem& bind) {
+  const WeftFunction& function = library.function(view(offer.getFunction()));
+  const std::string title = library.title_of(function.name);
+  Negotiation negotiation(offer, bind);
+  const std::function<std::string()> describe = [title] {
+    return "while it was being made or destroyed, the " + title;
+  };
+  const InsidePlugin inside(describe);
+  const std::shared_ptr<void> instance(function.create(&negotiation),
+                                       [describe, destroy = function.destroy](void* made) {
+                                         const InsidePlugin still_inside(describe);
+                                         if (made) destroy(made);
+                                       });
+  if (const std::optional<Error>& failure = negotiation.failure) {
+    throw Error(ErrorKind::usage, fmt::format("{}: {}", title, failure->cause()),
+                failure->remedy().empty() && function.usage ? function.usage : failure->remedy(),
+                failure->location());
+  }
+  if (!instance || !negotiation.completed)
+    throw error(ErrorKind::usage, "{} did not complete its contract", title);
+  return {std::move(negotiation.terms), instance};
+}
+
+Agreement renegotiate(const PluginLibrary& library, wire::Contract::Reader contract) {
+  const Schema bound = read_schema(contract.getBound());
+  size_t next = 0;
+  Agreement agreement =
+      negotiate(library, contract, [&](uint32_t, uint32_t, uint32_t) { return bound.at(next++); });
+  if (agreement.terms.digest != contract.getDigest()) {
+    throw error(ErrorKind::usage, "{} changed its contract after planning",
+                library.title_of(view(contract.getFunction())));
+  }
+  return agreement;
+}
+
+}  // namespace weft

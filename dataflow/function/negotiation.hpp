@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "codecs/schemas/plan.capnp.h"
+#include "codecs/type.hpp"
+#include "dataflow/function/plugin_library.hpp"
+
+namespace weft {
+
+/// What a plugin function has said that it reads, gives, needs and keeps.
+struct Terms {
+  struct Read {
+    uint32_t column;  ///< Of the input, or past those, of its bound expressions.
+    Type type;
+    bool as_ticks = false;
+  };
+
+  struct Order {
+    uint32_t column;
+    bool descending;
+  };
+
+  struct Input {
+    std::vector<Read> reads;
+    std::vector<uint32_t> partitioning;
+    std::vector<Order> order;
+  };
+
+  struct Output {
+    enum class Kind : uint8_t { computed, copy, keys };
+
+    Kind kind;
+    Field field;
+    uint32_t cursor = 0;
+    uint32_t column = 0;
+  };
+
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+  std::vector<uint32_t> cursors;  ///< The input of each.
+  int32_t keeps = 0;
+  std::string combiner;
+  std::vector<bool> used_clauses;
+  std::vector<std::string> wanted_clauses;  ///< Every name that it asked for.
+  /// Equal for two negotiations that went alike.
+  uint64_t digest = 0;
+};
+
+/// A function object that has agreed to its terms.
+struct Agreement {
+  Terms terms;
+  std::shared_ptr<void> instance;
+};
+
+/// Gives the name and type of the column that an item of a clause computes from an input.
+using BindItem = std::function<Field(uint32_t input, uint32_t clause, uint32_t value)>;
+
+/// Offers a call's inputs and clauses to a function. Throws `ErrorKind::usage`, naming the function
+/// and its plugin, if it refuses them or does not complete.
+Agreement negotiate(const PluginLibrary& library, wire::Contract::Reader offer,
+                    const BindItem& bind);
+
+/// Makes another instance from a contract that the planner has settled, perhaps in another process.
+Agreement renegotiate(const PluginLibrary& library, wire::Contract::Reader contract);
+
+}  // namespace weft

@@ -1,0 +1,12 @@
+# Writes a C++ initialiser list of {name, contents} for the files under `folder` to `output`.
+function(weft_embed_files output folder)
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
+  set(entries "")
+  foreach(name IN LISTS names)
+    file(READ ${folder}/${name} contents)
+    string(APPEND entries "{\"${name}\", R\"embedded(${contents})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+  endforeach()
+  file(WRITE ${output}.new "${entries}")
+  file(COPY_FILE ${output}.new ${output} ONLY_IF_DIFFERENT)
+endfunction()
