@@ -159,6 +159,8 @@ BatchReader::BatchReader(const Bytes& bytes) : header_(header_of(bytes)) {
   const size_t start = prefix_bytes + padded(header_.bytes().size);
   body_ = bytes.slice(start, bytes.size - start);
   require(rows() <= most_rows);
+  // A damaged list can claim millions of columns that take no bytes at all.
+  require(column_count() <= header_.bytes().size / sizeof(capnp::word));
 }
 
 uint64_t BatchReader::header_checksum(const Bytes& bytes) {
