@@ -15,3 +15,10 @@ foreach(source IN LISTS sources)
     set_tests_properties(${CMAKE_MATCH_1} PROPERTIES TIMEOUT 600)
   endif()
 endforeach()
+
+# The kernels again, as a processor without the widest instructions runs them.
+foreach(level avx2 baseline)
+  add_test(NAME kernels_${level} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND weft_tests
+    --run_test=values_test,key_table_test,expressions_test,joins_test,aggregates_test,sorting_test)
+  set_tests_properties(kernels_${level} PROPERTIES ENVIRONMENT WEFT_TEST_SIMD=${level} TIMEOUT 600)
+endforeach()
