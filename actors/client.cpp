@@ -42,7 +42,7 @@ Schema Client::execute(const StatementText& statement, const Parameters& paramet
   ++job_;
   const auto fill = [&](wire::Envelope::Builder envelope) {
     auto out = envelope.initExecute();
-    std::ranges::copy(statement.text, out.initText(statement.text.size()).begin());
+    statement.text.copy(out.initText(statement.text.size()).begin(), statement.text.size());
     write_location(out.initOrigin(), statement.origin);
     write_list(out.initParameters(parameters.size()), parameters,
                [](auto to, const auto& parameter) {

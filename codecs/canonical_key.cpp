@@ -14,7 +14,10 @@ constexpr uint64_t null_hash = 0x9e3779b97f4a7c15;
 template <class T>
 void append_ordered(std::string& key, T value) {
   const auto bits = static_cast<Unsigned<T>>(value) ^ Unsigned<T>{1} << (8 * sizeof(T) - 1);
-  for (size_t byte = sizeof(T); byte-- > 0;) key += static_cast<char>(bits >> (8 * byte));
+  for (size_t half = sizeof(T) / 8; half-- > 0;) {
+    const uint64_t big_endian = __builtin_bswap64(static_cast<uint64_t>(bits >> (64 * half)));
+    key.append(reinterpret_cast<const char*>(&big_endian), sizeof big_endian);
+  }
 }
 
 template <class T>

@@ -1,7 +1,5 @@
 #include "codecs/dictionary.hpp"
 
-#include <algorithm>
-
 #include "codecs/errors.hpp"
 #include "codecs/limits.hpp"
 
@@ -13,7 +11,7 @@ int32_t DictionaryBuilder::add(std::string_view text) {
   }
   const size_t start = bytes_.size();
   bytes_.resize(start + text.size());
-  std::ranges::copy(text, bytes_.data() + start);
+  text.copy(bytes_.data() + start, text.size());
   offsets_.push_back(bytes_.size());
   return static_cast<int32_t>(size() - 1);
 }

@@ -122,7 +122,7 @@ void deallocate(void* block, size_t bytes) noexcept {
 
 Bytes Bytes::copy_of(std::span<const uint8_t> bytes) {
   auto copy = allocate_array<uint8_t>(bytes.size());
-  std::ranges::copy(bytes, copy.get());
+  std::copy_n(bytes.data(), bytes.size(), copy.get());
   return {std::move(copy), bytes.size()};
 }
 

@@ -76,7 +76,7 @@ arrow::BufferVector text_buffers(const Vector& in, BufferPtr validity) {
   }
   const auto bytes = allocate_array<char>(size);
   char* out = bytes.get();
-  for (size_t row = 0; row < in.size; ++row) out = std::ranges::copy(text(row), out).out;
+  for (size_t row = 0; row < in.size; ++row) out += text(row).copy(out, size);
   return {std::move(validity), std::move(offsets), std::make_shared<SharedBuffer>(bytes, size)};
 }
 

@@ -14,6 +14,8 @@
 namespace weft {
 namespace {
 
+constexpr size_t rows_at_once = 4 * batch_rows;
+
 /// Where each distinct key of sorted rows starts.
 Buffer<int32_t> key_starts(const Batch& keys) {
   Buffer<int32_t> starts = run_starts(keys.columns, keys.rows, keys.rows);
@@ -69,7 +71,9 @@ std::optional<KeyRuns> KeyWalker::step() {
   // Every key below the slowest input's last is whole.
   const Input* bound = slowest();
   done_ = !bound;
-  if (bound && !(least_held_ < bound->last)) return std::nullopt;
+  size_t held_rows = 0;
+  for (const Input& input : inputs_) held_rows += input.held.rows();
+  if (bound && (held_rows < rows_at_once || !(least_held_ < bound->last))) return std::nullopt;
   std::vector<Batch> whole;
   for (Input& input : inputs_) {
     const Batch held = input.held.take(input.source->types());

@@ -15,9 +15,9 @@ struct KeyRuns {
   std::vector<Buffer<int32_t>> starts;
 };
 
-/// Walks inputs that ascend in their first columns, and gives a few thousand rows of whole keys at
-/// a time. NULLs are one key, as are NaNs, and 0.0 with -0.0. With no key column, all the rows are
-/// one key.
+/// Walks inputs that ascend in their first columns, and gives some thousands of rows of whole keys
+/// at a time. NULLs are one key, as are NaNs, and 0.0 with -0.0. With no key column, all the rows
+/// are one key.
 class KeyWalker {
  public:
   KeyWalker(const std::vector<Operator*>& inputs, size_t key_count, Cancellation cancellation);

@@ -10,6 +10,7 @@
 #include "codecs/errors.hpp"
 #include "codecs/limits.hpp"
 #include "codecs/text_pool.hpp"
+#include "dataflow/exec/key_runs.hpp"
 #include "dataflow/exec/key_words.hpp"
 #include "dataflow/function/kernel.hpp"
 
@@ -122,16 +123,10 @@ void add_bits(const Digit& digit, const std::optional<Buffer<int32_t>>& order, u
   });
 }
 
-}  // namespace
-
 // The digits make one long number. Each pass sorts by as many of its bits as fit into 64 above a
 // row's present position, from the least significant up; the position makes every pass stable.
-std::optional<Buffer<int32_t>> sort_order(std::span<const SortKey> keys, size_t rows,
-                                          const Cancellation& cancellation) {
-  if (rows > limits::rows_held)
-    throw error(ErrorKind::resources, "a sort passes the limit of {} rows", limits::rows_held);
-  if (rows < 2) return std::nullopt;
-  std::vector<Digit> digits = digits_of(keys, cancellation);
+std::optional<Buffer<int32_t>> sort_by_digits(std::vector<Digit> digits, size_t rows,
+                                              const Cancellation& cancellation) {
   const unsigned position_bits = std::bit_width(rows - 1);
   std::optional<Buffer<int32_t>> order;
   Buffer<uint64_t> items(rows);
@@ -159,6 +154,66 @@ std::optional<Buffer<int32_t>> sort_order(std::span<const SortKey> keys, size_t 
     order = std::move(moved);
   }
   return order;
+}
+
+/// Whether rows that are equal in the first digit already ascend in the second, when taken in
+/// `order`.
+bool ties_are_in_order(const Digit& first, const Digit& second, RowList order) {
+  const Vector keys = take(first.values, order);
+  const Vector values = take(second.values, order);
+  return visit_word(keys, [&]<class Key>(Key) {
+    return visit_word(values, [&]<class T>(T) {
+      return !simd::any(order.size() - 1, [key = keys.data<Key>(), value = values.data<T>(),
+                                           down = second.descending](size_t row) {
+        return (key[row] == key[row + 1]) &
+               (down ? value[row] < value[row + 1] : value[row] > value[row + 1]);
+      });
+    });
+  });
+}
+
+/// Rows often come as stretches that are sorted already, such as one for each day. It is then
+/// enough to sort the runs of the first digit, and to check the second. Gives nothing if that is
+/// not so.
+std::optional<Buffer<int32_t>> sort_runs(const std::vector<Digit>& digits, size_t rows,
+                                         const Cancellation& cancellation) {
+  constexpr size_t shortest_run = 3;
+  if (digits.empty() || digits.size() > 2) return std::nullopt;
+  Buffer<int32_t> starts = run_starts({&digits[0].values, 1}, rows, rows / shortest_run);
+  if (starts.empty()) return std::nullopt;
+  Digit heads = digits[0];
+  heads.values = take(heads.values, starts);
+  const auto run_order = sort_by_digits({heads}, starts.size(), cancellation);
+  if (!run_order) return std::nullopt;
+  starts.push_back(static_cast<int32_t>(rows));
+  // A block at a time, past the end of each run, so that its length is seldom a branch.
+  constexpr int32_t block = block_padding_bytes / sizeof(int32_t);
+  Buffer<int32_t> order(rows);
+  simd::run([out = order.data(), runs = std::span(*run_order), start = starts.data()] {
+    int32_t* next = out;
+    for (const int32_t run : runs) {
+      const int32_t first = start[run];
+      const int32_t length = start[run + 1] - first;
+      for (int32_t done = 0; done < length; done += block) {
+        for (int32_t i = 0; i < block; ++i) next[done + i] = first + done + i;
+      }
+      next += length;
+    }
+  });
+  if (digits.size() == 2 && !ties_are_in_order(digits[0], digits[1], order)) return std::nullopt;
+  return order;
+}
+
+}  // namespace
+
+std::optional<Buffer<int32_t>> sort_order(std::span<const SortKey> keys, size_t rows,
+                                          const Cancellation& cancellation) {
+  if (rows > limits::rows_held)
+    throw error(ErrorKind::resources, "a sort passes the limit of {} rows", limits::rows_held);
+  if (rows < 2) return std::nullopt;
+  std::vector<Digit> digits = digits_of(keys, cancellation);
+  if (auto order = sort_runs(digits, rows, cancellation)) return order;
+  return sort_by_digits(std::move(digits), rows, cancellation);
 }
 
 }  // namespace weft

@@ -1,5 +1,7 @@
 // The cancel ratio as a function of two inputs: one stock's orders and trades of one day.
 
+#include <algorithm>
+
 #include <weft/plugin.hpp>
 
 namespace {
@@ -29,57 +31,66 @@ class CancelRatio {
     contract.complete();
   }
 
-  // A trade at a price of 0 is a cancellation.
-  // Both inputs are in order of time, so a cancellation looks only at the orders of the moment
-  // before.
   void operate_on_multiple_inputs(weft::Inputs inputs, weft::Emitter& out) {
-    const size_t order_count = collect(inputs[0], order_time_, order_id_, quantity_, orders_,
-                                       [](int32_t) { return true; });
-    const size_t cancel_count = collect(inputs[1], trade_time_, trade_id_, price_, cancels_,
-                                        [](double price) { return price == 0; });
-    if (order_count == 0) return;
+    find_cancels(inputs[1]);
     int64_t ordered = 0;
-    for (size_t i = 0; i < order_count; ++i) ordered += orders_[i].value;
     int64_t cancelled = 0;
-    size_t first = 0;
-    for (const Event& cancel : std::span(cancels_).first(cancel_count)) {
-      while (first < order_count && cancel.time - orders_[first].time >= within_ms_) ++first;
-      for (size_t i = first; i < order_count && orders_[i].time <= cancel.time; ++i) {
-        if (orders_[i].id == cancel.id) cancelled += std::exchange(orders_[i].value, 0);
+    bool any = false;
+    const Cancel* next = cancels_.data();
+    for (const weft::Chunk orders : inputs[0].chunks()) {
+      const auto times = orders.values(order_time_);
+      const auto ids = orders.values(order_id_);
+      const auto quantities = orders.values(quantity_);
+      const bool has_nulls = orders.may_have_nulls(order_time_) ||
+                             orders.may_have_nulls(order_id_) || orders.may_have_nulls(quantity_);
+      for (size_t i = 0; i < times.size(); ++i) {
+        if (!in_hours(times[i]) ||
+            (has_nulls && (orders.is_null(order_time_, i) || orders.is_null(quantity_, i))))
+          continue;
+        any = true;
+        ordered += quantities[i];
+        if (has_nulls && orders.is_null(order_id_, i)) continue;
+        // Both inputs are in order of time, so only the next few cancellations can be this order's.
+        next += (next[0].time < times[i]) + (next[1].time < times[i]);
+        while (next->time < times[i]) ++next;
+        const int64_t deadline = times[i] + within_ms_;
+        const auto cancels = [&](const Cancel& cancel) {
+          return (cancel.id == ids[i]) & (cancel.time < deadline);
+        };
+        bool found = cancels(next[0]) | cancels(next[1]);
+        for (const Cancel* later = next + 2; later->time < deadline; ++later)
+          found |= cancels(*later);
+        cancelled += found * quantities[i];
       }
     }
-    out.emit(static_cast<double>(cancelled) / static_cast<double>(ordered));
+    if (any) out.emit(static_cast<double>(cancelled) / static_cast<double>(ordered));
   }
 
  private:
-  struct Event {
+  struct Cancel {
+    int64_t time;
     int64_t id;
-    int32_t time;
-    int32_t value;
   };
 
-  /// Lists the rows within trading hours that have all three values and are `wanted`.
-  template <class T, class Wanted>
-  static size_t collect(weft::Rows rows, weft::Column<int32_t> time, weft::Column<int64_t> id,
-                        weft::Column<T> value, std::vector<Event>& events, Wanted wanted) {
-    if (events.size() < rows.size()) events.resize(rows.size());
-    size_t count = 0;
-    for (const weft::Chunk chunk : rows.chunks()) {
-      const auto times = chunk.values(time);
-      const auto ids = chunk.values(id);
-      const auto values = chunk.values(value);
-      const bool has_nulls =
-          chunk.may_have_nulls(time) || chunk.may_have_nulls(id) || chunk.may_have_nulls(value);
+  /// A trade at a price of 0 is a cancellation. The list ends with three that never come.
+  void find_cancels(weft::Rows rows) {
+    if (cancels_.size() < rows.size() + 3) cancels_.resize(rows.size() + 3);
+    Cancel* end = cancels_.data();
+    for (const weft::Chunk trades : rows.chunks()) {
+      const auto times = trades.values(trade_time_);
+      const auto ids = trades.values(trade_id_);
+      const auto prices = trades.values(price_);
+      const bool has_nulls = trades.may_have_nulls(trade_time_) ||
+                             trades.may_have_nulls(trade_id_) || trades.may_have_nulls(price_);
       for (size_t i = 0; i < times.size(); ++i) {
-        if (has_nulls &&
-            (chunk.is_null(time, i) || chunk.is_null(id, i) || chunk.is_null(value, i)))
+        if (has_nulls && (trades.is_null(trade_time_, i) || trades.is_null(trade_id_, i) ||
+                          trades.is_null(price_, i)))
           continue;
-        events[count] = {ids[i], times[i]};
-        if constexpr (std::is_integral_v<T>) events[count].value = values[i];
-        count += wanted(values[i]) & in_hours(times[i]);
+        *end = {times[i], ids[i]};
+        end += (prices[i] == 0) & in_hours(times[i]);
       }
     }
-    return count;
+    std::fill_n(end, 3, Cancel{INT64_MAX, 0});
   }
 
   weft::Column<int32_t> order_time_;
@@ -89,8 +100,7 @@ class CancelRatio {
   weft::Column<int64_t> trade_id_;
   weft::Column<double> price_;
   int64_t within_ms_ = 500;
-  std::vector<Event> orders_;
-  std::vector<Event> cancels_;
+  std::vector<Cancel> cancels_;
 };
 
 }  // namespace

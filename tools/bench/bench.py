@@ -18,6 +18,15 @@ HERE = Path(__file__).resolve().parent
 QUERIES = {path.stem: path.read_text() for path in sorted((HERE / "queries").glob("*.sql"))}
 SHAPE = ("days", "rows_per_day", "symbols", "seed")
 TINY_GROUPS = 10_000
+TINY_KEYS = 10_000_000
+CANCEL_PLUGIN = "FROM cancel_ratio(ON market.orders ON market.trades);"
+SESSIONIZE = """
+    SELECT Sessions, count(*) AS users
+    FROM (SELECT UserID, 1 + max(sessionid) AS Sessions
+          FROM sessionize(ON web.clicks PARTITION BY UserID ORDER BY ClickTime
+                          TIMECOLUMN('ClickTime') TIMEOUT(1800))
+          GROUP BY UserID)
+    GROUP BY Sessions;"""
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -82,6 +91,37 @@ def compare_jobs(weft: Weft, data: Path, threads: int, repeats: int) -> None:
             peers["Polars"] = polars_seconds
         report(job, min(weft.seconds(setup, statement, repeats)), peers, 4)
 
+    library = weft.program.parent.parent / "lib" / "libcancel_ratio_plugin.so"
+    for job, query, statement, must_reach in (
+        ("cancel plugin", QUERIES["cancel_ratio"], CANCEL_PLUGIN, 6),
+        ("sessionize", (HERE / "sessions.sql").read_text(), SESSIONIZE, 2.5),
+    ):
+        flags = ("--set", f"plugin={library}")
+        check_agreement(job, weft.rows("LOAD $plugin;" + statement, *flags), peer.rows(query))
+        ours = min(weft.seconds("LOAD $plugin;", statement, repeats, *flags))
+        report(job, ours, {"DuckDB": peer.seconds(query, repeats)}, must_reach)
+
+
+def measure_tiny_keys(weft: Weft, repeats: int) -> None:
+    """A partition function over the same shuffled rows, under few keys and under one key a row."""
+    source = weft.data.parent / "keys.parquet"
+    rows = f"SELECT hash(range) % 1000 AS few, range AS many, range AS t FROM range({TINY_KEYS})"
+    duckdb.sql(f"{rows} ORDER BY hash(range, 1)").write_parquet(str(source))
+    load = "CREATE TABLE keys (few LONG, many LONG, t LONG); COPY keys FROM $source"
+    weft.rows(load, "--set", f"source={source}")
+    seconds = {}
+    for key in ("few", "many"):
+        statement = (
+            f"SELECT count(sessionid) FROM sessionize(ON keys PARTITION BY {key} ORDER BY t"
+            " TIMECOLUMN('t') TIMEOUT(1));"
+        )
+        check_agreement(key, weft.rows(statement), [(TINY_KEYS,)])
+        seconds[key] = min(weft.seconds("", statement, repeats))
+    print(
+        f"{TINY_KEYS} one-row keys: {seconds['many']:.3f} s,"
+        f" {seconds['many'] / seconds['few']:.2f} of the time under 1000 keys (at most 3)"
+    )
+
 
 def measure_scaling(weft: Weft, repeats: int) -> None:
     setup, statement = as_mr(QUERIES["cancel_ratio"])
@@ -93,7 +133,9 @@ def measure_scaling(weft: Weft, repeats: int) -> None:
     )
     print("\ncancel_ratio")
     print(f"  1 thread {min(one):.3f} s, 2 threads {min(two):.3f} s: {min(one) / min(two):.2f}x")
-    print(f"  2 workers {min(workers):.3f} s: {min(workers) / min(two):.2f} of the time of 2 threads")
+    print(
+        f"  2 workers {min(workers):.3f} s: {min(workers) / min(two):.2f} of the time of 2 threads"
+    )
     print(f"  first run in a process, which maps and checks the files: {two[0]:.3f} s")
     print(f"  memory outside mapped files: {weft.peak_memory_mb(setup + statement):.0f} MB")
 
@@ -131,6 +173,7 @@ def main() -> None:
         compare_jobs(weft, data, threads, options.repeats)
         measure_scaling(weft, options.repeats)
         measure_tiny_groups(weft, options.repeats)
+        measure_tiny_keys(weft, options.repeats)
 
 
 if __name__ == "__main__":

@@ -60,6 +60,7 @@ class DuckDb:
     def __init__(self, data: Path, threads: int) -> None:
         self.connection = duckdb.connect(config={"threads": threads})
         load_duckdb(self.connection, data, MARKET_TABLES, enum=True)
+        load_duckdb(self.connection, data, ("clicks",), enum=False)
 
     def rows(self, query: str) -> Rows:
         return self.connection.execute(query).fetchall()
