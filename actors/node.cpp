@@ -32,8 +32,8 @@ Node::Node(NodeSettings settings, Transport& transport)
   const auto budget = std::make_shared<MemoryBudget>(settings_.memory_bytes);
   for (const Role role : {Role::MAPPER, Role::REDUCER}) {
     for (unsigned index = 0; index < settings_.threads; ++index) {
-      spawn(std::type_identity<TaskActor>{}, {settings_.id, role, index}, budget, *segments_,
-            aborts_);
+      spawn(std::type_identity<TaskActor>{}, {settings_.id, role, index}, budget,
+            2 * settings_.threads, *segments_, aborts_);
     }
   }
 }

@@ -15,9 +15,9 @@ namespace weft {
 class TaskActor final : public Actor {
  public:
   TaskActor(Address address, Transport& transport, std::shared_ptr<MemoryBudget> budget,
-            SegmentCache& segments, AbortFlags& aborts)
+            size_t sharers, SegmentCache& segments, AbortFlags& aborts)
       : Actor(address, transport),
-        scratch_(std::move(budget)),
+        scratch_(std::move(budget), sharers),
         segments_(segments),
         aborts_(aborts) {}
 

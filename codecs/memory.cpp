@@ -72,6 +72,10 @@ void MemoryBudget::reserve(size_t bytes) {
       .with_remedy("raise --memory, or divide the data into smaller groups");
 }
 
+Scratch::Scratch(std::shared_ptr<MemoryBudget> budget, size_t sharers)
+    : budget_(std::move(budget)),
+      allowance_bytes_(std::min(most_kept_bytes, budget_->limit_bytes() / 4 / sharers)) {}
+
 Scratch::Use::Use(Scratch& scratch) : outer_(std::exchange(current_scratch, &scratch)) {}
 Scratch::Use::~Use() { current_scratch = outer_; }
 
@@ -112,8 +116,7 @@ void deallocate(void* block, size_t bytes) noexcept {
   Header* header = static_cast<Header*>(block) - 1;
   Scratch* scratch = current_scratch;
   if (!scratch || header->budget != scratch->budget_ ||
-      scratch->kept_bytes_ + header->bytes >
-          std::min(most_kept_bytes, scratch->budget_->limit_bytes() / 16)) {
+      scratch->kept_bytes_ + header->bytes > scratch->allowance_bytes_) {
     return give_back(header);
   }
   header->next = std::exchange(scratch->kept_[size_class(bytes).index], header);

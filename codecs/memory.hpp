@@ -43,7 +43,8 @@ class Scratch {
     Scratch* outer_;
   };
 
-  explicit Scratch(std::shared_ptr<MemoryBudget> budget) : budget_(std::move(budget)) {}
+  /// `sharers` is how many there are of this budget. Together they keep a quarter of it at most.
+  Scratch(std::shared_ptr<MemoryBudget> budget, size_t sharers);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { trim(0); }
@@ -58,6 +59,7 @@ class Scratch {
   std::shared_ptr<MemoryBudget> budget_;
   std::array<void*, 256> kept_{};  ///< The head of a list for each size class.
   size_t kept_bytes_ = 0;
+  size_t allowance_bytes_;
 };
 
 /// Every block may be read and written this far past its end, by a last partial SIMD store.

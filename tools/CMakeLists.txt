@@ -3,6 +3,8 @@ include(EmbedFiles)
 weft_embed_files(${CMAKE_CURRENT_BINARY_DIR}/sdk_files.inc ${PROJECT_SOURCE_DIR}/plugins/include)
 weft_embed_files(${CMAKE_CURRENT_BINARY_DIR}/skeleton_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/command/skeleton)
 
+weft_add_plugin(skeleton command/skeleton/plugin.cpp)  # Built here only to be checked.
+
 add_executable(weft_command command/interrupts.cpp command/main.cpp command/plugin.cpp command/run.cpp)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 target_include_directories(weft_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -184,7 +184,7 @@ class Sum final : public Aggregator {
   }
 
   Vector finish() override {
-    const Vector sums = serialise()[0];
+    Vector sums = serialise()[0];
     if (!is_exact) return sums;
     const Call call{"sum", {&sums, 1}, result_type(), sums.size};
     return map_rows(call, [&](size_t row) { return std::optional(sums.data<Int128>()[row]); });
