@@ -1,6 +1,7 @@
 #include "actors/planner_actor.hpp"
 
 #include "actors/abort_flags.hpp"
+#include "codecs/batch_bytes.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/wire_types.hpp"
 
@@ -86,6 +87,11 @@ void PlannerActor::forward_result(const Envelope& pieces, plan::Job& job) {
   if (pieces->getPieces().hasError()) throw read_error(pieces->getPieces().getError());
   if (pieces.frames().size() != fetching_->count)
     throw Error(ErrorKind::damaged, "some of the result did not arrive");
+  size_t rows = 0;
+  for (const Bytes& piece : pieces.frames()) rows += BatchReader(piece).rows();
+  if (rows != fetching_->rows)
+    throw error(ErrorKind::damaged, "an exchange sent {} rows, and {} arrived", fetching_->rows,
+                rows);
   send(client_, id_, [](wire::Envelope::Builder out) { out.setRows(); }, pieces.frames());
   job.delivered(*fetching_);
   fetching_.reset();

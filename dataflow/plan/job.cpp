@@ -181,6 +181,7 @@ std::optional<Job::ResultRun> Job::next_result() {
     for (size_t bytes = 0; run.first + run.count < pieces.size() && bytes < result_run_bytes;
          ++run.count) {
       bytes += pieces[run.first + run.count].getBytes();
+      run.rows += pieces[run.first + run.count].getRows();
     }
     if (run.count != 0) return run;
   }

@@ -38,6 +38,7 @@ class Job {
     uint32_t task;
     uint32_t first;
     uint32_t count;
+    size_t rows = 0;
   };
 
   Job(uint64_t id, Plan plan);
