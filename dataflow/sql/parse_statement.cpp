@@ -149,7 +149,7 @@ ast::Copy Parser::copy() {
       const ast::Name option = name("an option");
       const bool bare = peek().is(",") || peek().is(")");
       return node(ast::Expr::Kind::named, option.at, option.text,
-                  {bare ? node(ast::Expr::Kind::boolean, option.at, "true") : primary()});
+                  {bare ? node(ast::Expr::Kind::boolean, option.at, "true") : prefixed()});
     });
     expect(")");
   }
