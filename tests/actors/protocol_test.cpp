@@ -1,0 +1,281 @@
+#include <deque>
+#include <random>
+#include <set>
+
+#include <boost/test/unit_test.hpp>
+
+#include "actors/node.hpp"
+#include "codecs/batch_bytes.hpp"
+#include "codecs/format_value.hpp"
+#include "dataflow/plan/session_state.hpp"
+#include "tests/support/samples.hpp"
+#include "tests/support/sql.hpp"
+
+namespace weft::test {
+namespace {
+
+/// A coordinator, two workers and a client in one thread. A seed decides, at each step, which
+/// envelope arrives or which node lets an actor run.
+class Cluster final : public Transport {
+ public:
+  Cluster(const std::filesystem::path& data, unsigned seed) : random_(seed) {
+    for (uint32_t id = 0; id <= 2; ++id) {
+      nodes_.try_emplace(
+          id,
+          NodeSettings{
+              .id = id, .data_folder = data, .workers = id == 0 ? 2U : 0U, .deterministic = true},
+          *this);
+    }
+    nodes_.at(coordinator_node)
+        .add_client(client.index, std::make_shared<plan::SessionState>(data, false),
+                    [this](const Envelope& envelope) { receive(envelope); });
+  }
+
+  void send(const Envelope& envelope) override {
+    in_flight_[{envelope.from(), envelope.to().node}].push_back(tamper(envelope));
+  }
+
+  void start(const std::string& statement) {
+    ++job_;
+    rows.clear();
+    ending.clear();
+    delivered = 0;
+    tell_planner(
+        [&](wire::Envelope::Builder out) { out.initExecute().setText(as_text(statement)); });
+  }
+
+  void pull() {
+    tell_planner([](wire::Envelope::Builder out) { out.setPull(); });
+  }
+
+  /// Runs until nothing can move, or the statement has caused this many deliveries.
+  void settle(size_t most_deliveries = SIZE_MAX) {
+    while (delivered < most_deliveries && !(in_flight_.empty() && busy_.empty())) {
+      const size_t choice = random_() % (in_flight_.size() + busy_.size());
+      choice < busy_.size() ? run_node(choice) : deliver(choice - busy_.size());
+    }
+  }
+
+  void run(const std::string& statement) {
+    start(statement);
+    settle();
+  }
+
+  /// Some of what the worker has sent is lost with it, and some arrives after the news.
+  void lose(uint32_t worker) {
+    nodes_.erase(worker);
+    busy_.erase(worker);
+    std::erase_if(in_flight_, [&](const auto& road) {
+      return road.first.first.node == worker && random_() % 2;
+    });
+    nodes_.at(coordinator_node).lose_worker(worker, "the test ended it");
+    busy_.insert(coordinator_node);
+  }
+
+  std::function<Envelope(const Envelope&)> tamper = std::identity{};
+  bool pulls = true;
+  size_t delivered = 0;
+  Rows rows;           ///< The first column.
+  std::string ending;  ///< "finished", an error, or nothing yet.
+
+ private:
+  static constexpr Address client{coordinator_node, Role::CLIENT, 1};
+
+  template <class Fill>
+  void tell_planner(const Fill& fill) {
+    send(Envelope::build(client, planner_of(job_), job_, fill));
+  }
+
+  void run_node(size_t choice) {
+    const auto node = std::next(busy_.begin(), static_cast<ptrdiff_t>(choice));
+    if (!nodes_.at(*node).run_one()) busy_.erase(node);
+  }
+
+  void deliver(size_t choice) {
+    const auto road = std::next(in_flight_.begin(), static_cast<ptrdiff_t>(choice));
+    const Envelope envelope = road->second.front();
+    road->second.pop_front();
+    if (road->second.empty()) in_flight_.erase(road);
+    const auto node = nodes_.find(envelope.to().node);
+    if (node == nodes_.end()) return;
+    ++delivered;
+    busy_.insert(node->first);
+    node->second.deliver(envelope);
+  }
+
+  void receive(const Envelope& envelope) {
+    for (const Bytes& frame : envelope.frames()) {
+      const Batch batch = decode_batch(frame);
+      for (size_t row = 0; row < batch.rows; ++row)
+        rows.push_back(value_text(batch.columns[0], row));
+    }
+    if (envelope->isFinished()) ending += "finished";
+    if (envelope->isFailed()) ending += read_error(envelope->getFailed()).what();
+    if (pulls && ending.empty()) pull();
+  }
+
+  std::mt19937 random_;
+  uint64_t job_ = 0;
+  std::map<std::pair<Address, uint32_t>, std::deque<Envelope>> in_flight_;
+  std::set<uint32_t> busy_;
+  std::map<uint32_t, Node> nodes_;
+};
+
+/// Rows stored by day and regrouped by another key, with enough of both for several tasks a stage.
+struct Shuffle {
+  Shuffle() {
+    Session::open({.data = data.path()}).run(create_numbers(1'000) + R"(
+        CREATE DATABASE d PARTITIONED BY VALUE;
+        CREATE TABLE d.t (day LONG, k LONG, i LONG) PARTITIONED BY day;
+        CREATE TABLE d.copy (n LONG) PARTITIONED BY n;
+        INSERT INTO d.t SELECT i // 4, i % 200, i FROM numbers)");
+    int64_t chain = 0;
+    for (int64_t key = 0; key < 200; ++key) {
+      const int64_t total = 5 * key + 2'000;
+      totals.push_back(std::to_string(total));
+      chain = (chain * 31 + total) % 1'000'003;
+    }
+    folded = {std::to_string(chain)};
+  }
+
+  Cluster& fresh_cluster(unsigned seed) {
+    cluster_.emplace(data.path(), seed);
+    cluster_->run("LET ds = repartitionDS((SELECT k, i FROM d.t), 'k')");
+    cluster_->run("CREATE FUNCTION total(t TABLE) AS SELECT sum(i) AS n FROM t");
+    cluster_->run(
+        "CREATE FUNCTION chain(a TABLE, b TABLE) AS SELECT (a.n * 31 + b.n) % 1000003 FROM a, b");
+    return *cluster_;
+  }
+
+  /// Runs `statement` again and again, and loses a worker a little later each time.
+  void lose_a_worker_throughout(const std::string& statement,
+                                const std::function<void(Cluster&)>& check) {
+    for (unsigned deliveries = 0;; ++deliveries) {
+      BOOST_TEST_INFO_SCOPE("a loss after " << deliveries << " deliveries");
+      Cluster& cluster = fresh_cluster(deliveries);
+      cluster.start(statement);
+      cluster.settle(deliveries);
+      const bool had_ended = !cluster.ending.empty();
+      cluster.lose(1 + deliveries % 2);
+      cluster.settle();
+      BOOST_REQUIRE_EQUAL(cluster.ending, "finished");
+      check(cluster);
+      if (!had_ended) continue;
+      BOOST_TEST(deliveries > 30U);
+      return;
+    }
+  }
+
+  const std::string union_job = "SELECT * FROM mr(ds, total)";
+  const std::string fold_job = "SELECT * FROM mr(ds, total, chain)";
+  TemporaryFolder data;
+  Rows totals;
+  Rows folded;
+
+ private:
+  std::optional<Cluster> cluster_;
+};
+
+void check_rows(const Cluster& cluster, const Rows& wanted) {
+  BOOST_TEST(cluster.ending == "finished");
+  BOOST_TEST(cluster.rows == wanted, boost::test_tools::per_element());
+}
+
+/// Applies `change` to the frames of every "pieces" that goes to an actor of this role.
+auto changing_pieces(Role role, void (*change)(std::vector<Bytes>&)) {
+  return [=](const Envelope& envelope) {
+    std::vector<Bytes> frames = envelope.frames();
+    if (envelope->isPieces() && envelope.to().role == role) change(frames);
+    return Envelope(envelope.head(), std::move(frames));
+  };
+}
+
+void drop_a_piece(std::vector<Bytes>& frames) { frames.pop_back(); }
+
+void drop_a_row(std::vector<Bytes>& frames) {
+  const Batch rows = decode_batch(frames.back());
+  frames.back() = encode_batch(rows.slice(0, rows.rows - 1));
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(protocol_test, Shuffle)
+
+BOOST_AUTO_TEST_CASE(any_order_of_delivery_gives_the_same_rows) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    BOOST_TEST_INFO_SCOPE("seed " << seed);
+    Cluster& cluster = fresh_cluster(seed);
+    cluster.run(fold_job);
+    check_rows(cluster, folded);
+    cluster.run(union_job);
+    check_rows(cluster, totals);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(losing_a_worker_at_any_point_of_a_fold_gives_the_same_rows) {
+  lose_a_worker_throughout(fold_job, [&](Cluster& cluster) { check_rows(cluster, folded); });
+}
+
+BOOST_AUTO_TEST_CASE(losing_a_worker_while_rows_are_read_neither_drops_nor_repeats_any) {
+  lose_a_worker_throughout(union_job, [&](Cluster& cluster) { check_rows(cluster, totals); });
+}
+
+BOOST_AUTO_TEST_CASE(losing_a_worker_at_any_point_of_a_write_stores_each_row_once) {
+  lose_a_worker_throughout("INSERT INTO d.copy " + union_job, [&](Cluster& cluster) {
+    cluster.run("SELECT n FROM d.copy");
+    check_rows(cluster, totals);
+    cluster.run("DROP TABLE d.copy");
+    cluster.run("CREATE TABLE d.copy (n LONG) PARTITIONED BY n");
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_client_gets_rows_only_as_it_pulls) {
+  Cluster& cluster = fresh_cluster(0);
+  cluster.pulls = false;
+  cluster.run(union_job);
+  BOOST_TEST(cluster.rows.empty());
+
+  cluster.pull();
+  cluster.settle();
+  BOOST_TEST(!cluster.rows.empty());
+  BOOST_TEST(cluster.rows.size() < totals.size());
+  BOOST_TEST(cluster.ending == "");
+
+  cluster.pulls = true;
+  cluster.pull();
+  cluster.settle();
+  check_rows(cluster, totals);
+}
+
+BOOST_AUTO_TEST_CASE(a_piece_with_the_wrong_row_count_is_refused) {
+  Cluster& cluster = fresh_cluster(0);
+  for (const Role role : {Role::MAPPER, Role::REDUCER, Role::PLANNER}) {
+    cluster.tamper = changing_pieces(role, drop_a_row);
+    cluster.run(fold_job);
+    CHECK_CONTAINS(cluster.ending, "an exchange sent");
+    BOOST_TEST(cluster.rows.empty());
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_answer_that_lacks_a_piece_is_refused) {
+  Cluster& cluster = fresh_cluster(0);
+  cluster.tamper = changing_pieces(Role::MAPPER, drop_a_piece);
+  cluster.run(union_job);
+  CHECK_CONTAINS(cluster.ending, "not those asked for");
+  cluster.tamper = changing_pieces(Role::PLANNER, drop_a_piece);
+  cluster.run(union_job);
+  CHECK_CONTAINS(cluster.ending, "some of the result did not arrive");
+}
+
+BOOST_AUTO_TEST_CASE(an_envelope_of_another_protocol_version_is_refused) {
+  const Envelope later = Envelope::build({}, planner_of(1), 1, [](wire::Envelope::Builder out) {
+    out.setVersion(protocol_version + 1);
+  });
+  BOOST_CHECK_EXCEPTION(Envelope(later.head(), {}), Error, [](const Error& failure) {
+    return failure.cause().find("protocol version") != std::string::npos;
+  });
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace weft::test
