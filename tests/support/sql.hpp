@@ -40,8 +40,8 @@ class TemporaryFolder {
 /// Checks that `text` holds `part`, and shows both if it does not.
 #define CHECK_CONTAINS(text, part)                                                     \
   do {                                                                                 \
-    const std::string checked_text(text);                                              \
-    const std::string checked_part(part);                                              \
+    const auto checked_text = std::string(text);                                       \
+    const auto checked_part = std::string(part);                                       \
     BOOST_CHECK_MESSAGE(checked_text.find(checked_part) != std::string::npos,          \
                         "\"" << checked_text << "\" lacks \"" << checked_part << '"'); \
   } while (false)
