@@ -5,7 +5,8 @@
 namespace weft::bundled {
 
 const WeftPlugin& plugin() {
-  static const std::array functions{sessionize(), tokenize()};
+  static const std::array functions{attribution(), npath(),    pivot(),
+                                    sessionize(),  tokenize(), unpack()};
   static const WeftPlugin all{WEFT_ABI_VERSION, functions.size(), functions.data()};
   return all;
 }

@@ -9,7 +9,11 @@ namespace weft::bundled {
 const WeftPlugin& plugin();
 
 // Each is defined in the file of its name.
+WeftFunction attribution();
+WeftFunction npath();
+WeftFunction pivot();
 WeftFunction sessionize();
 WeftFunction tokenize();
+WeftFunction unpack();
 
 }  // namespace weft::bundled
