@@ -19,15 +19,16 @@ constexpr Time never = std::numeric_limits<Time>::infinity();
 /// How far before a conversion an event may lie.
 struct Window {
   explicit Window(const ClauseValue& value) {
-    const std::string text = lower_case(value.text());
-    if (text.find("rows") == std::string::npos && text.find("seconds:") == std::string::npos) {
+    try {
       seconds = value.number();
-    } else {
+    } catch (const std::invalid_argument&) {
+      const std::string text = lower_case(value.text());
       const size_t split = text.find('&');
       if (!read(text.substr(0, split)) ||
           (split != std::string::npos && !read(text.substr(split + 1)))) {
         throw std::invalid_argument(
-            "the clause WINDOW needs 'rows:K', 'seconds:K' or 'rows:K&seconds:K', not " + text);
+            "the clause WINDOW needs seconds, 'rows:K', 'seconds:K' or 'rows:K&seconds:K', not " +
+            text);
       }
     }
     if (seconds && !(*seconds >= 0))
@@ -59,7 +60,7 @@ struct Model {
       return;
     }
     if (values.size() == 2 || values.size() == 3) decay = values[1].number();
-    if (!(decay > 0 && decay < 1)) {
+    if (decay <= 0 || decay >= 1) {
       throw std::invalid_argument(
           "the model exponential needs a factor between 0 and 1, and at most a unit after it, as "
           "in MODEL('exponential', 0.5, 'day')");
@@ -151,6 +152,7 @@ class Attribution {
   };
 
   void add_source(const Contract& contract, const Input& input) {
+    if (!input.is_partitioned()) throw std::invalid_argument("it needs PARTITION BY on its input");
     const InputColumn type = input.find(contract.use_clause("EVENT_COLUMN_NAME").single_value());
     const InputColumn time =
         input.find(contract.use_clause("TIMESTAMP_COLUMN_NAME").single_value());

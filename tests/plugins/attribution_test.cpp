@@ -195,7 +195,9 @@ BOOST_FIXTURE_TEST_CASE(bad_clauses_fail, Campaign) {
   CHECK_CONTAINS(failure("WINDOW(1) MODEL('exponential', 1)"), "between 0 and 1");
   CHECK_CONTAINS(failure("WINDOW(1) MODEL('uniform') EXCLUDING_EVENT_TYPE_VALUE('buy')"), "both");
   const std::string rule = "WINDOW(1) MODEL('uniform')";
-  CHECK_CONTAINS(failure_of(session, call(rule)), "CONVERSION_EVENT_TYPE_VALUE");
+  CHECK_CONTAINS(failure_of(session, call(rule)), "needs the clause CONVERSION_EVENT_TYPE_VALUE");
+  CHECK_CONTAINS(failure_of(session, "SELECT * FROM attribution(ON ads " + rule + ")"),
+                 "needs PARTITION BY");
   CHECK_CONTAINS(failure_of(session, call(rule, "sales DIMENSION")), "conversion or excluding");
   CHECK_CONTAINS(
       failure_of(session, call(rule, "(SELECT u, e, 1 AS ts FROM sales) PARTITION BY u")),

@@ -175,7 +175,7 @@ BOOST_FIXTURE_TEST_CASE(results_follow_sql_on_null_and_on_no_rows, Clicks) {
   BOOST_TEST(results("count(* OF P) AS a, count(page OF P) AS b, count(n OF P) AS c, "
                      "count(x OF ANY(H, P)) AS d, count(ts OF P) AS e, count(n > 0 OF P) AS f") ==
              "1|2|1|1|2|2|1; 2|0|0|0|1|0|0");
-  BOOST_TEST(results("sum(n * 2 OF P) AS a, sum(x OF ANY(P, B)) AS b") == "1|8|3.75; 2|NULL|1.0");
+  BOOST_TEST(results("sum(n - 1 OF P) AS a, sum(x OF ANY(P, B)) AS b") == "1|3|3.75; 2|NULL|1.0");
   BOOST_TEST(results("accumulate(page OF ANY(H, P)) AS a, accumulate(n OF P) AS b") ==
              "1|[home, NULL, shoes]|[NULL, 4]; 2|[home]|[]");
   CHECK_CONTAINS(failure_of(session, call("H.P*.B", "sum(n OF ANY(H, B)) AS s")), "s overflows");

@@ -160,7 +160,8 @@ BOOST_AUTO_TEST_CASE(tokenize_gives_back_the_words_of_every_text_column) {
   BOOST_TEST(
       rows_of(session, "SELECT * FROM tokenize(ON t DELIMITER('<>')) ORDER BY token") == words,
       per_element());
-  CHECK_CONTAINS(failure_of(session, "SELECT * FROM tokenize(ON t DELIMITER(''))"), "empty");
+  CHECK_CONTAINS(failure_of(session, "SELECT * FROM tokenize(ON t DELIMITER(''))"),
+                 "cannot be empty");
   CHECK_CONTAINS(failure_of(session, "SELECT * FROM tokenize(ON (SELECT i FROM t))"), "no text");
 }
 
