@@ -2,15 +2,15 @@
 
 #include <cmath>
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include "codecs/calendar.hpp"
 
 namespace weft {
 namespace {
 
-template <class Format, class... Args>
-void append(std::string& out, const Format& format, const Args&... args) {
+template <class... Args>
+void append(std::string& out, fmt::format_string<const Args&...> format, const Args&... args) {
   fmt::memory_buffer text;
   fmt::format_to(fmt::appender(text), format, args...);
   out.append(text.data(), text.size());
@@ -25,13 +25,13 @@ void append_two_digits(std::string& out, char before, int64_t value) {
 template <class T>
 void append_floating(std::string& out, T value) {
   const size_t start = out.size();
-  append(out, FMT_COMPILE("{}"), std::isnan(value) ? std::abs(value) : value);
+  append(out, "{}", std::isnan(value) ? std::abs(value) : value);
   if (out.find_first_of(".en", start) == std::string::npos) out += ".0";
 }
 
 void append_decimal(std::string& out, Int128 value, int scale) {
   if (value < 0) out += '-';
-  append(out, FMT_COMPILE("{:0{}}"), value < 0 ? -value : value, scale + 1);
+  append(out, "{:0{}}", value < 0 ? -value : value, scale + 1);
   if (scale > 0) out.insert(out.size() - scale, 1, '.');
 }
 
@@ -49,7 +49,9 @@ void append_clock(std::string& out, int64_t nanos) {
   append_two_digits(out, ':', seconds / 60 % 60);
   append_two_digits(out, ':', seconds % 60);
   if (nanos % nanos_per_second == 0) return;
-  append(out, FMT_COMPILE(".{:09}"), nanos % nanos_per_second);
+  const size_t point = out.size();
+  append(out, "{}", nanos_per_second + nanos % nanos_per_second);  // The leading 1 keeps the zeros.
+  out[point] = '.';
   out.resize(out.find_last_not_of('0') + 1);
 }
 
@@ -57,7 +59,7 @@ void append_interval(std::string& out, Interval interval) {
   const size_t start = out.size();
   const auto append_count = [&](int64_t count, std::string_view unit) {
     if (count == 0) return;
-    append(out, FMT_COMPILE("{} {}{} "), count, unit, count == 1 || count == -1 ? "" : "s");
+    append(out, "{} {}{} ", count, unit, count == 1 || count == -1 ? "" : "s");
   };
   append_count(interval.months / 12, "year");
   append_count(interval.months % 12, "month");
@@ -73,7 +75,7 @@ void append_blob(std::string& out, std::string_view bytes) {
     if (byte >= ' ' && byte <= '~' && byte != '\\' && byte != '\'' && byte != '"') {
       out += byte;
     } else {
-      append(out, FMT_COMPILE("\\x{:02X}"), static_cast<uint8_t>(byte));
+      append(out, "\\x{:02X}", static_cast<uint8_t>(byte));
     }
   }
 }
@@ -86,7 +88,7 @@ void append_value(std::string& out, const Vector& vector, size_t row, char date_
   switch (type.family()) {
     case Family::null: break;
     case Family::boolean: out += vector.at<uint8_t>(row) ? "true" : "false"; break;
-    case Family::integer: append(out, FMT_COMPILE("{}"), ticks()); break;
+    case Family::integer: append(out, "{}", ticks()); break;
     case Family::floating:
       if (type == types::float64) return append_floating(out, vector.at<double>(row));
       return append_floating(out, static_cast<float>(vector.at<double>(row)));

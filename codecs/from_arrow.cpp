@@ -104,6 +104,7 @@ class Importer {
       for (size_t row = 0; row < result_.size; ++row) {
         In value;
         std::memcpy(&value, in + row * sizeof value, sizeof value);
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number, and keeps its sign.
         out.get()[row] = static_cast<Out>(change(value));
       }
       result_.values = out;

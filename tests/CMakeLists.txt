@@ -2,7 +2,7 @@
 # runs the suites side by side.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(weft_tests ${sources})
-add_dependencies(weft_tests weft_command cancel_ratio)
+add_dependencies(weft_tests product cancel_ratio)
 target_link_libraries(weft_tests PRIVATE weft_actors Parquet::parquet_shared SQLite::SQLite3 hwy::hwy
                                          Boost::json Boost::unit_test_framework)
 # The tests spend their time in the product, so optimising them would only slow the build.

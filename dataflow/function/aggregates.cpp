@@ -335,8 +335,11 @@ class TextExtreme final : public Extreme {
 
   void update(const GroupedRows& rows, const Vector& values) override {
     seen_.update(rows, values);
+    std::pair<int32_t, int32_t> last{-1, -1};
     for_each_row(rows, [&](int32_t group, size_t row) {
-      if (values.is_null(row)) return;
+      if (values.is_null(row) || std::exchange(last, {group, values.at<int32_t>(row)}) ==
+                                     std::pair(group, values.at<int32_t>(row)))
+        return;
       const std::string_view text = values.text(row);
       std::optional<std::string>& best = best_[group];
       if (!best || (greatest_ ? text > *best : text < *best)) best = text;

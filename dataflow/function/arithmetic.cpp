@@ -84,34 +84,22 @@ Vector floating_arithmetic(const Call& call) {
 }
 
 template <class T>
-Vector integer_arithmetic(const Call& call) {
+Vector divide_integers(const Call& call) {
   using U = Unsigned<T>;
   const Vector& left = call.args[0];
   const Vector& right = call.args[1];
-  if (call.name == "+") {
-    return map_checked<T>(call, left, right, [](T a, T b, T& out) {
-      out = static_cast<T>(static_cast<U>(a) + static_cast<U>(b));
-      return ((a ^ out) & (b ^ out)) < 0;
-    });
-  }
-  if (call.name == "-") {
-    return map_checked<T>(call, left, right, [](T a, T b, T& out) {
-      out = static_cast<T>(static_cast<U>(a) - static_cast<U>(b));
-      return ((a ^ b) & (a ^ out)) < 0;
-    });
-  }
-  if (call.name == "*") {
-    return map_checked<T>(call, left, right, [](T a, T b, T& out) {
-      if constexpr (sizeof(T) == sizeof(int32_t)) {
-        const int64_t wide = int64_t{a} * b;
-        out = static_cast<T>(wide);
-        return wide != out;
-      } else {
-        return __builtin_mul_overflow(a, b, &out);
-      }
-    });
-  }
   const bool wants_rest = call.name == "%";
+  if (sizeof(T) == sizeof(int64_t) && right.constant && !right.is_null() && right.integer() > 0 &&
+      right.integer() < INT32_MAX) {
+    const auto divisor = static_cast<uint64_t>(right.integer());
+    return map_pairs<int64_t, uint64_t>(
+        call.result, left, floor_divide(left, static_cast<int64_t>(divisor)),
+        [=](uint64_t value, uint64_t below) {
+          const uint64_t quotient =
+              below + ((static_cast<int64_t>(value) < 0) & (below * divisor != value));
+          return wants_rest ? value - quotient * divisor : quotient;
+        });
+  }
   if constexpr (sizeof(T) == sizeof(int32_t)) {
     // A quotient of 32-bit integers is exact in a double, which vector instructions can divide.
     return map_checked<T>(call, left, nonzero<T>(right), [wants_rest](T a, T b, T& out) {
@@ -134,11 +122,14 @@ Vector integer_arithmetic(const Call& call) {
 Vector arithmetic(const Call& call) {
   if (is_temporal(call.args[0].type) || is_temporal(call.args[1].type))
     return time_arithmetic(call);
+  if (call.result.is(Family::floating)) return floating_arithmetic(call);
+  if (call.name == "*") return multiply_checked(call, call.args[0], call.args[1]);
+  if (call.name == "+" || call.name == "-")
+    return add_checked(call, call.args[0], call.args[1], call.name == "+" ? 1 : -1);
   switch (call.result.layout()) {
-    case Layout::f64: return floating_arithmetic(call);
-    case Layout::i32: return within_range(call, integer_arithmetic<int32_t>(call));
-    case Layout::i64: return within_range(call, integer_arithmetic<int64_t>(call));
-    default: return within_range(call, integer_arithmetic<Int128>(call));
+    case Layout::i32: return within_range(call, divide_integers<int32_t>(call));
+    case Layout::i64: return divide_integers<int64_t>(call);
+    default: return divide_integers<Int128>(call);
   }
 }
 

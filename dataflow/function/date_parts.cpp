@@ -50,9 +50,8 @@ void require_date_for(Interval unit, Type type) {
 Vector count_units(const Call& call, const Vector& moment, int64_t nanos) {
   const int64_t tick = nanos_per_tick(moment.type);
   if (nanos >= tick) return floor_divide(as_long(moment), nanos / tick);
-  return map_checked<int64_t>(
-      call, as_long(moment), integer_constant(types::int64, tick / nanos).repeat(0, moment.size),
-      [](int64_t a, int64_t b, int64_t& out) { return __builtin_mul_overflow(a, b, &out); });
+  return multiply_checked(call, as_long(moment),
+                          integer_constant(types::int64, tick / nanos).repeat(0, moment.size));
 }
 
 /// `part(days since 1970)` for each row, computed once for each run of one day.
@@ -193,8 +192,7 @@ Vector date_diff(const Call& call) {
       return map_days(call, moment, [&](int64_t days) { return month_number(days) / unit.months; });
     return count_units(call, moment, std::min(static_cast<int64_t>(unit.nanos), nanos_per_day));
   };
-  const Vector difference =
-      apply(*find_scalar_function("-"), std::array{count(to), count(from)}, call.result, call.rows);
+  const Vector difference = add_checked(call, count(to), count(from), -1);
   if (unit.nanos != nanos_per_week) return difference;
   return map_values<int64_t, int64_t>(call.result, difference,
                                       [](int64_t days) { return days / 7; });

@@ -1,5 +1,8 @@
 #include "dataflow/function/kernel.hpp"
 
+#include <cmath>
+#include <limits>
+
 #include <fmt/ranges.h>
 
 #include "codecs/errors.hpp"
@@ -21,7 +24,11 @@ Error overflow(const Call& call, size_t row) {
 }
 
 Vector within_range(const Call& call, Vector result) {
-  if (call.result == types::int32 || call.result == types::int64) return result;
+  // The precision of a narrow DECIMAL was chosen to hold whatever its operands can give.
+  const bool is_narrow_decimal =
+      call.result.is(Family::decimal) && call.result.layout() == Layout::i64;
+  if (call.result == types::int32 || call.result == types::int64 || is_narrow_decimal)
+    return result;
   const ValueRange range = value_range(call.result);
   const bool fits = visit_bits(call.result.layout(), [&]<class T>(T) {
     const auto [least, greatest] = simd::extremes(result.data<T>(), result.held());
@@ -31,6 +38,39 @@ Vector within_range(const Call& call, Vector result) {
     if (!result.is_null(row) && !range.holds(result.integer(row))) throw overflow(call, row);
   }
   return result;
+}
+
+Vector add_checked(const Call& call, const Vector& left, const Vector& right, int sign) {
+  return within_range(call, visit_bits(call.result.layout(), [&]<class T>(T) {
+                        using U = Unsigned<T>;
+                        if (sign > 0) {
+                          return map_checked<T>(call, left, right, [](T a, T b, T& out) {
+                            out = static_cast<T>(static_cast<U>(a) + static_cast<U>(b));
+                            return ((a ^ out) & (b ^ out)) < 0;
+                          });
+                        }
+                        return map_checked<T>(call, left, right, [](T a, T b, T& out) {
+                          out = static_cast<T>(static_cast<U>(a) - static_cast<U>(b));
+                          return ((a ^ b) & (a ^ out)) < 0;
+                        });
+                      }));
+}
+
+Vector multiply_checked(const Call& call, const Vector& left, const Vector& right) {
+  return within_range(
+      call, visit_bits(call.result.layout(), [&]<class T>(T) {
+        const auto exact = [](T a, T b, T& out) { return __builtin_mul_overflow(a, b, &out); };
+        if constexpr (sizeof(T) == sizeof(Int128)) {
+          return map_checked<T>(call, left, right, exact);
+        } else {
+          // The product of the doubles is near enough to clear all but the very largest.
+          return map_checked<T>(call, left, right, exact, [](T a, T b, T& out) {
+            out = static_cast<T>(static_cast<Unsigned<T>>(a) * static_cast<Unsigned<T>>(b));
+            return std::abs(static_cast<double>(a) * static_cast<double>(b)) >
+                   0.99 * static_cast<double>(std::numeric_limits<T>::max());
+          });
+        }
+      }));
 }
 
 Vector as_long(const Vector& vector) {

@@ -45,23 +45,34 @@ Vector map_pairs(Type type, const Vector& left, const Vector& right, Function fu
   return with_nulls_of(std::move(result), y);
 }
 
-/// `overflows(a, b, out)` writes the result, and says whether it is wrong.
-template <class T, class Function>
-Vector map_checked(const Call& call, const Vector& left, const Vector& right, Function overflows) {
+/// `overflows(a, b, out)` writes the result, and says whether it is wrong. `may_overflow` does the
+/// same in a way that vectorises, and may raise a false alarm.
+template <class T, class Function, class Quick>
+Vector map_checked(const Call& call, const Vector& left, const Vector& right, Function overflows,
+                   Quick may_overflow) {
   const Vector x = left.flat();
   const Vector y = right.flat();
   auto [values, out] = make_vector<T>(call.result, x.size);
-  const auto step = [overflows, a = x.data<T>(), b = y.data<T>(), out = out](size_t row) {
-    return overflows(a[row], b[row], out[row]);
-  };
-  const bool suspect = simd::any<Unsigned<T>>(x.size, step);
+  const T* a = x.data<T>();
+  const T* b = y.data<T>();
+  const bool suspect = simd::any<Unsigned<T>>(
+      x.size, [=, out = out](size_t row) { return may_overflow(a[row], b[row], out[row]); });
   values.valid = x.valid;
   Vector result = with_nulls_of(std::move(values), y);
   for (size_t row = 0; suspect && row < x.size; ++row) {
-    if (!result.is_null(row) && step(row)) throw overflow(call, row);
+    if (!result.is_null(row) && overflows(a[row], b[row], out[row])) throw overflow(call, row);
   }
   return result;
 }
+
+template <class T, class Function>
+Vector map_checked(const Call& call, const Vector& left, const Vector& right, Function overflows) {
+  return map_checked<T>(call, left, right, overflows, overflows);
+}
+
+/// Adds, or with a negative `sign` subtracts, integers that lie as the call's result does.
+Vector add_checked(const Call& call, const Vector& left, const Vector& right, int sign);
+Vector multiply_checked(const Call& call, const Vector& left, const Vector& right);
 
 /// For work that is too irregular to vectorise. `value(row)` is called where no argument is NULL,
 /// and gives an optional integer: nothing, or one outside the result's range, is an overflow.

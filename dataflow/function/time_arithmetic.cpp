@@ -36,12 +36,8 @@ Argument settled(const Argument& given, Type other, std::string_view name) {
 }
 
 Vector difference(const Call& call) {
-  const Vector ticks = map_checked<int64_t>(
-      {call.name, call.args, types::int64, call.rows}, as_long(call.args[0]), as_long(call.args[1]),
-      [](int64_t a, int64_t b, int64_t& out) {
-        out = static_cast<int64_t>(static_cast<uint64_t>(a) - static_cast<uint64_t>(b));
-        return ((a ^ b) & (a ^ out)) < 0;
-      });
+  const Vector ticks = add_checked({call.name, call.args, types::int64, call.rows},
+                                   as_long(call.args[0]), as_long(call.args[1]), -1);
   if (call.result == types::int64) return ticks;
   // At most 2^30 nanoseconds above 32 bits of months, so one 64-bit factor does it.
   const auto factor = static_cast<int64_t>(nanos_per_tick(call.args[0].type) * Interval::one_nano);
@@ -49,14 +45,20 @@ Vector difference(const Call& call) {
                                      [factor](int64_t count) { return Int128{count} * factor; });
 }
 
-/// A TIME and a constant step, which is by far the usual case, in vector instructions.
+/// A constant step of no months, which is by far the usual case, in vector instructions.
 std::optional<Vector> shift_by_constant(const Call& call, const Vector& moment, const Vector& step,
                                         int sign) {
   if (!step.constant || step.is_null()) return std::nullopt;
   const Interval interval = Interval::unpack(step.integer() * sign);
   const int64_t tick = nanos_per_tick(call.result);
   const int64_t day = ticks_per_day(call.result);
-  if (!call.result.is(Family::time) || interval.nanos % tick != 0) return std::nullopt;
+  if (interval.months != 0 || interval.nanos % tick != 0 ||
+      !value_range(types::int64).holds(interval.nanos / tick))
+    return std::nullopt;
+  if (!call.result.is(Family::time))
+    return add_checked(call, moment,
+                       integer_constant(call.result, interval.nanos / tick).repeat(0, moment.size),
+                       1);
   const auto forward = static_cast<int64_t>(floor_mod<Int128>(interval.nanos / tick, day));
   const auto shift = [&]<class T>(T) {
     return map_values<T, T>(
@@ -177,9 +179,7 @@ Vector time_arithmetic(const Call& call) {
   if (is_moment(call.result) && right.type == types::interval)
     return shift(call, left, right, sign);
   if (call.result != left.type && sign < 0) return difference(call);
-  return map_rows(call, [&](size_t row) {
-    return std::optional(left.integer(row) + sign * right.integer(row));
-  });
+  return add_checked(call, left, right, sign);
 }
 
 }  // namespace weft

@@ -110,6 +110,15 @@ BOOST_AUTO_TEST_CASE(the_example_script_gives_the_known_ratios) {
              "2026-01-03,AAPL,1.0\n2026-01-03,MSFT,0.0\n");
 }
 
+BOOST_AUTO_TEST_CASE(the_examples_of_functions_give_the_rows_that_they_end_with) {
+  check_case(read_case("examples/funnel.sql"), {});
+  auto plugin = read_case("examples/cancel_ratio_plugin.sql");
+  const std::string_view usual = "build/lib";
+  plugin.script.replace(plugin.script.find(usual), usual.size(),
+                        fs::path(built_program("../lib")).string());
+  check_case(plugin, {"--workers", "2"});
+}
+
 BOOST_AUTO_TEST_CASE(the_example_program_gives_the_known_ratios_with_and_without_workers) {
   for (const char* workers : {"0", "2"}) {
     const Outcome outcome = Process({built_program("cancel_ratio"), workers}).wait();
