@@ -1,9 +1,11 @@
 #include "dataflow/function/plugin_library.hpp"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <set>
@@ -18,12 +20,36 @@
 namespace weft {
 namespace {
 
+/// Whether it is a library that ends before its segments do, as while it is being written. The
+/// loader would crash on that, and refuses any other broken header itself.
+bool is_cut_short(std::span<const uint8_t> file) {
+  Elf64_Ehdr header{};
+  if (file.size() < sizeof header) return false;
+  std::memcpy(&header, file.data(), sizeof header);
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+    return false;
+  const auto holds = [&](uint64_t offset, uint64_t size) {
+    return offset <= file.size() && size <= file.size() - offset;
+  };
+  if (!holds(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr))) return true;
+  for (size_t i = 0; i < header.e_phnum; ++i) {
+    Elf64_Phdr segment{};
+    std::memcpy(&segment, file.data() + header.e_phoff + i * sizeof segment, sizeof segment);
+    if (segment.p_type == PT_LOAD && !holds(segment.p_offset, segment.p_filesz)) return true;
+  }
+  return false;
+}
+
 /// A copy of the file that no build can change under a running job. Equal contents share one.
 std::string snapshot_of(const std::filesystem::path& path) {
   static std::mutex mutex;
   static std::map<uint64_t, File> snapshots;
   const File original = File::open(path, O_RDONLY);
   const Bytes contents = original.map(original.size());
+  if (is_cut_short(contents.span())) {
+    throw error(ErrorKind::usage, "cannot load the plugin {}: the file is cut short", path.string())
+        .with_remedy("let its build or its copy finish");
+  }
   const uint64_t hash = hash_bytes(contents.span());
   const std::lock_guard lock(mutex);
   if (!snapshots.contains(hash)) {
