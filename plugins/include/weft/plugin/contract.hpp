@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -78,6 +79,12 @@ class ClauseValue {
     return raw().number;
   }
   int64_t integer() const {
+    // The digits come first, since a double holds only 53 bits of them.
+    const std::string_view digits = raw().text;
+    int64_t exact = 0;
+    const auto [end, failure] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), exact);
+    if (raw().kind == WEFT_LITERAL && failure == std::errc() && *end == '\0') return exact;
     const double value = raw().number;
     if (!(value > -0x1p53 && value < 0x1p53) ||
         value != static_cast<double>(static_cast<int64_t>(value)))
