@@ -1,6 +1,7 @@
 #include "dataflow/function/negotiation.hpp"
 
 #include <deque>
+#include <set>
 
 #include "codecs/calendar.hpp"
 #include "codecs/errors.hpp"
@@ -171,8 +172,10 @@ class Negotiation : public WeftContract {
 
   int32_t on_bind(int32_t input, int32_t clause, int32_t value, WeftField* field) {
     Schema& schema = item(schemas_, input, "input");
-    item(item(values_, clause, "clause"), value, "value");
+    const WeftValue& written = item(item(values_, clause, "clause"), value, "value");
     schema.push_back(bind_item_(input, clause, value));
+    if (written.kind == WEFT_LITERAL && schema.back().type.is(Family::text))
+      text_literals_.insert({input, static_cast<int32_t>(schema.size() - 1)});
     return found(input, schema.size() - 1, field);
   }
 
@@ -182,7 +185,8 @@ class Negotiation : public WeftContract {
     const Type type = type_laid_out(as_ticks ? "LONG" : type_name, layout);
     const bool converts = as_ticks
                               ? kind_of(field.type) == WEFT_TEMPORAL
-                              : type.is(Family::text) || common_type(field.type, type).has_value();
+                              : type.is(Family::text) || text_literals_.contains({input, column}) ||
+                                    common_type(field.type, type).has_value();
     if (!converts) {
       throw error(ErrorKind::usage, "it needs the column {} to be {}, but its type is {}",
                   field.name, as_ticks ? "a date or a time" : type.name(), field.type.name());
@@ -229,6 +233,8 @@ class Negotiation : public WeftContract {
 
   const BindItem& bind_item_;
   std::vector<Schema> schemas_;
+  /// The input and column of each bound item that converts to whatever type its place needs.
+  std::set<std::pair<int32_t, int32_t>> text_literals_;
   std::vector<WeftInput> inputs_;
   std::vector<WeftClause> clauses_;
   // What those point into.
