@@ -47,7 +47,8 @@ void write_item(wire::Contract::Value::Builder out, const ast::Expr& item, Binde
   }
   const ast::Expr& value = value_of_item(item);
   out.setNumber(std::numeric_limits<double>::quiet_NaN());
-  if (value.kind == Kind::star || has_free_name(value, binder, call)) {
+  if (value.kind == Kind::star || has_free_name(value, binder, call) ||
+      binder.expression(value, {"a clause"})->reads_group) {
     out.setKind(value.kind == Kind::star ? WEFT_STAR : WEFT_EXPRESSION);
     out.setText(as_text(value.kind == Kind::star || value.kind == Kind::name ? value.text
                                                                              : "an expression"));
