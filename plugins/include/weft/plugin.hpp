@@ -9,8 +9,8 @@
 ///
 /// and, if it wants them:
 ///
-///     void begin(weft::Inputs inputs);              // Once, first. Only DIMENSION inputs have
-///     rows. void drain_output_rows(weft::Emitter& out);   // Once, last, even if there was no row.
+///     void begin(weft::Inputs inputs);              // Once, first. Has the DIMENSION inputs.
+///     void drain_output_rows(weft::Emitter& out);   // Once, last, even if there was no row.
 ///
 /// An exception from any of them fails the statement with its message.
 

@@ -87,7 +87,7 @@ enum { WEFT_NULL, WEFT_LITERAL, WEFT_EXPRESSION, WEFT_STAR };
 /* One item of a clause: `value [AS alias]`, or `function(value OF symbols) [AS alias]`. */
 typedef struct WeftValue {
   int32_t kind;         /* WEFT_NULL and its like. */
-  const char* text;     /* A literal's value, or an expression as it is written. */
+  const char* text;     /* A literal's value, a bare word, or else "an expression". */
   double number;        /* A literal as a number, or an INTERVAL in seconds; otherwise NaN. */
   const char* alias;    /* Or NULL. */
   const char* function; /* In lower case; or NULL. */

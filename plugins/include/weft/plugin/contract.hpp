@@ -68,7 +68,7 @@ class ClauseValue {
   ClauseValue(const WeftClause& clause, int32_t clause_index, int32_t index)
       : clause_(&clause), clause_index_(clause_index), index_(index) {}
 
-  /// A literal's value, or a bare word or an expression as it is written.
+  /// A literal's value, or a bare word as it is written. Anything else is "an expression".
   std::string text() const {
     if (raw().kind == WEFT_NULL) throw wrong("a value");
     return raw().text;
