@@ -1,8 +1,10 @@
 # One program, whose suites mirror the folders. Each *_test.cpp is the suite of its name, and CTest
 # runs the suites side by side.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /tests/plugins/libraries/)
+add_subdirectory(plugins/libraries)
 add_executable(weft_tests ${sources})
-add_dependencies(weft_tests product cancel_ratio)
+add_dependencies(weft_tests product cancel_ratio test_plugins)
 target_link_libraries(weft_tests PRIVATE weft_actors Parquet::parquet_shared SQLite::SQLite3 hwy::hwy
                                          Boost::json Boost::unit_test_framework)
 # The tests spend their time in the product, so optimising them would only slow the build.
