@@ -1,5 +1,7 @@
 #include "actors/scheduler.hpp"
 
+#include <pthread.h>
+
 #include <mutex>
 
 #include <caf/actor_system.hpp>
@@ -46,7 +48,26 @@ class CafActor final : public caf::event_based_actor {
   bool resuming_ = false;
 };
 
+/// A statement may nest 1,000 deep. CAF's threads get the process's default stack, which is as
+/// little as 2 MiB under `ulimit -s unlimited`, so that default is raised. It costs only address
+/// space.
+void ensure_deep_stacks() {
+#ifdef __SANITIZE_ADDRESS__
+  constexpr size_t needed_bytes = size_t{96} << 20;
+#else
+  constexpr size_t needed_bytes = size_t{16} << 20;
+#endif
+  pthread_attr_t defaults;
+  if (pthread_getattr_default_np(&defaults) != 0) return;
+  size_t bytes = 0;
+  pthread_attr_getstacksize(&defaults, &bytes);
+  pthread_attr_setstacksize(&defaults, std::max(bytes, needed_bytes));
+  pthread_setattr_default_np(&defaults);
+  pthread_attr_destroy(&defaults);
+}
+
 caf::actor_system_config& configured(caf::actor_system_config& config, unsigned threads) {
+  ensure_deep_stacks();
   // The default policy polls when it is idle. One message a turn lets the partition actor in
   // between the steps of the mappers.
   config.set("scheduler.policy", threads == 0 ? caf::atom("testing") : caf::atom("sharing"));
