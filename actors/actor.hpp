@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "actors/transport.hpp"
 
@@ -36,6 +37,23 @@ class Actor {
       out.initTaskFailed().setId(task);
       write_error(out.getTaskFailed().initError(), failure);
     });
+  }
+
+  /// Answers a "fetch" with `get(piece)` for each piece, or with the first failure.
+  template <class Get>
+  void answer_fetch(const Envelope& request, const Get& get) const {
+    std::vector<Bytes> frames;
+    std::optional<Error> failure;
+    try {
+      for (const auto piece : request->getFetch().getPieces()) frames.push_back(get(piece));
+    } catch (...) {
+      failure = Error::current();
+    }
+    const auto fill = [&](wire::Envelope::Builder out) {
+      out.initPieces().setTicket(request->getFetch().getTicket());
+      if (failure) write_error(out.getPieces().initError(), *failure);
+    };
+    send(request.from(), request.job(), fill, std::move(frames));
   }
 
  private:

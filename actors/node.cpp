@@ -1,5 +1,6 @@
 #include "actors/node.hpp"
 
+#include "actors/imdc_actor.hpp"
 #include "actors/partition_actor.hpp"
 #include "actors/planner_actor.hpp"
 #include "actors/task_actor.hpp"
@@ -29,6 +30,8 @@ Node::Node(NodeSettings settings, Transport& transport)
   };
   spawn(std::type_identity<PartitionActor>{}, partition_of(settings_.id), *segments_,
         std::min(most_held_output_bytes, settings_.memory_bytes / 8));
+  spawn(std::type_identity<ImdcActor>{}, imdc_of(settings_.id), settings_.data_folder,
+        settings_.memory_bytes / 4);
   const auto budget = std::make_shared<MemoryBudget>(settings_.memory_bytes);
   for (const Role role : {Role::MAPPER, Role::REDUCER}) {
     for (unsigned index = 0; index < settings_.threads; ++index) {

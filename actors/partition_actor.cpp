@@ -1,10 +1,22 @@
 #include "actors/partition_actor.hpp"
 
 namespace weft {
+namespace {
+
+PieceStore::Key key_of(uint64_t job, wire::PieceRef::Reader piece) {
+  return {job, piece.getStage(), piece.getTask(), piece.getAttempt(), piece.getIndex()};
+}
+
+}  // namespace
 
 Actor::Next PartitionActor::receive(const Envelope& envelope) {
   if (envelope->isStore()) store(envelope);
-  if (envelope->isFetch()) fetch(envelope);
+  if (envelope->isFetch()) {
+    answer_fetch(envelope, [&](wire::PieceRef::Reader piece) {
+      return pieces_.get(key_of(envelope.job(), piece), envelope->getFetch().getLast());
+    });
+  }
+  if (envelope->isHand()) hand_over(envelope);
   if (envelope->isRelease()) pieces_.release(envelope.job(), envelope->getRelease());
   if (envelope->isForget()) {
     pieces_.release(envelope.job());
@@ -21,7 +33,7 @@ void PartitionActor::store(const Envelope& envelope) {
   try {
     if (!failures_.contains(job))
       pieces_.put({job, id.getStage(), id.getTask(), id.getAttempt(), request.getFirstIndex()},
-                  envelope.frames());
+                  envelope.frames(), request.getAllowance());
   } catch (...) {
     failures_.emplace(job, Error::current());
   }
@@ -33,24 +45,28 @@ void PartitionActor::store(const Envelope& envelope) {
        [&](wire::Envelope::Builder out) { out.setDone(request.getReport()); });
 }
 
-void PartitionActor::fetch(const Envelope& envelope) {
-  const auto request = envelope->getFetch();
+void PartitionActor::hand_over(const Envelope& envelope) {
+  const auto request = envelope->getHand();
   std::vector<Bytes> frames;
+  std::vector<bool> spilled;
   std::optional<Error> failure;
   try {
     for (const auto piece : request.getPieces()) {
-      frames.push_back(pieces_.get(
-          {envelope.job(), piece.getStage(), piece.getTask(), piece.getAttempt(), piece.getIndex()},
-          request.getLast()));
+      frames.push_back(pieces_.get(key_of(envelope.job(), piece), false));
+      spilled.push_back(pieces_.is_spilled(key_of(envelope.job(), piece)));
     }
   } catch (...) {
     failure = Error::current();
   }
   const auto fill = [&](wire::Envelope::Builder out) {
-    out.initPieces().setTicket(request.getTicket());
-    if (failure) write_error(out.getPieces().initError(), *failure);
+    auto hold = out.initHold();
+    hold.setIds(request.getIds());
+    hold.setAllowance(request.getAllowance());
+    auto flags = hold.initSpilled(spilled.size());
+    for (size_t i = 0; i < spilled.size(); ++i) flags.set(i, spilled[i]);
+    if (failure) write_error(hold.initError(), *failure);
   };
-  send(envelope.from(), envelope.job(), fill, std::move(frames));
+  send(imdc_of(address().node), envelope.job(), fill, std::move(frames));
 }
 
 }  // namespace weft

@@ -21,7 +21,7 @@ class PartitionActor final : public Actor {
 
  private:
   void store(const Envelope& envelope);
-  void fetch(const Envelope& envelope);
+  void hand_over(const Envelope& envelope);
 
   SegmentCache& segments_;
   PieceStore pieces_;

@@ -23,28 +23,31 @@ PlannerActor::PlannerActor(uint64_t job, Transport& transport,
       cancellation_(std::move(cancellation)) {}
 
 Actor::Next PlannerActor::receive(const Envelope& envelope) {
-  const bool was_ending = ending_;
+  bool done = false;
   try {
     handle(envelope);
-    ending_ = ending_ || !job_ || advance(*job_);
+    done = !failure_ && proceed();
   } catch (...) {
+    if (!failure_) abort_tasks(every_attempt);
     if (!failure_) failure_ = Error::current();
-    ending_ = true;
   }
-  if (ending_ && !was_ending) abort_tasks(every_attempt);
-  if (!ending_ || !running_.empty()) return Next::wait;
+  if (!done && !(failure_ && running_.empty() && handing_on_.empty())) return Next::wait;
   end();
   return Next::quit;
 }
 
 void PlannerActor::handle(const Envelope& envelope) {
-  if (envelope->isExecute()) return begin(envelope);
+  if (envelope->isExecute()) {
+    client_ = envelope.from();
+    statement_ = std::make_unique<plan::Statement>(*session_, envelope, cancellation_);
+  }
   if (envelope->isDone()) task_ended(envelope->getDone().getId());
   if (envelope->isTaskFailed()) task_ended(envelope->getTaskFailed().getId());
   if (envelope->isNodeLost()) lose_node(envelope->getNodeLost());
+  if (envelope->isHeld()) take_held(envelope);
   if (envelope->isAbort()) throw Cancellation::error();
-  if (ending_) return;
   if (envelope->isPull()) ++credit_;
+  if (failure_ || !job_ || phase_ != Phase::running) return;
   if (envelope->isDone()) job_->finish_task(envelope->getDone());
   if (envelope->isPieces()) forward_result(envelope, *job_);
   if (envelope->isTaskFailed() && job_->is_wanted(TaskKey::of(envelope->getTaskFailed().getId()))) {
@@ -52,17 +55,55 @@ void PlannerActor::handle(const Envelope& envelope) {
   }
 }
 
-void PlannerActor::begin(const Envelope& request) {
-  client_ = request.from();
-  statement_ = std::make_unique<plan::Statement>(*session_, request, cancellation_);
-  std::optional<plan::Plan> plan = statement_->take_plan();
-  if (!plan) return;
-  job_ = std::make_unique<plan::Job>(id_, std::move(*plan));
+bool PlannerActor::proceed() {
+  while (job_ || start_job()) {
+    if (phase_ == Phase::running) {
+      if (!advance(*job_)) return false;
+      abort_tasks(job_->attempt());
+      phase_ = Phase::stopping;
+    }
+    if (!running_.empty()) return false;
+    if (std::exchange(phase_, Phase::handing) == Phase::stopping) hand_over(*job_);
+    if (!handing_on_.empty()) return false;
+    cancellation_.check();
+    statement_->commit(*job_, std::exchange(spilled_, {}));
+    next_attempt_ = job_->attempt() + 1;
+    job_.reset();
+  }
+  return true;
+}
+
+bool PlannerActor::start_job() {
+  std::optional<plan::Plan> plan = statement_->next_plan(roster_.nodes);
+  if (!plan) return false;
+  tidy_nodes(false);
+  job_ = std::make_unique<plan::Job>(id_, std::move(*plan), next_attempt_);
+  phase_ = Phase::running;
   const Schema& result = job_->plan().result;
   if (!result.empty())
     send(client_, id_, [&](wire::Envelope::Builder out) {
       write_schema(out.initStarted(result.size()), result);
     });
+  return true;
+}
+
+void PlannerActor::hand_over(const plan::Job& job) {
+  for (const plan::Handover& handover : statement_->collect(job, roster_.nodes)) {
+    send(partition_of(handover.node), id_, [&](wire::Envelope::Builder out) {
+      auto hand = out.initHand();
+      hand.setIds(as_list(handover.ids));
+      hand.setAllowance(handover.allowance_bytes);
+      write_list(hand.initPieces(handover.pieces.size()), handover.pieces,
+                 [](auto to, const plan::Job::Output& piece) { piece.write(to); });
+    });
+    handing_on_.insert(handover.node);
+  }
+}
+
+void PlannerActor::take_held(const Envelope& envelope) {
+  if (!handing_on_.extract(envelope.from().node)) return;
+  if (envelope->getHeld().hasError()) throw read_error(envelope->getHeld().getError());
+  for (const uint64_t id : envelope->getHeld().getSpilled()) spilled_.insert(id);
 }
 
 void PlannerActor::task_ended(wire::TaskId::Reader id) {
@@ -76,7 +117,9 @@ void PlannerActor::lose_node(wire::Envelope::NodeLost::Reader loss) {
   std::erase_if(running_, [&](const auto& task) { return task.second.node == node; });
   std::erase_if(load_, [&](const auto& runner) { return runner.first.node == node; });
   if (fetching_ && fetching_->node == node) fetching_.reset();
-  if (ending_) return;
+  if (handing_on_.erase(node) != 0)
+    throw error(ErrorKind::unavailable, "an IMDC was not filled: {}", roster_.last_loss);
+  if (failure_ || phase_ != Phase::running) return;
   // A task elsewhere may be waiting for pieces that will never come.
   abort_tasks(job_->attempt());
   job_->lose_node(node);
@@ -147,24 +190,26 @@ void PlannerActor::abort_tasks(uint32_t attempt) {
   }
 }
 
-void PlannerActor::end() {
-  try {
-    if (!failure_ && job_) {
-      cancellation_.check();
-      statement_->commit(job_->segments());
-    }
-  } catch (...) {
-    failure_ = Error::current();
-  }
-  const bool removes_files = statement_ && statement_->removes_files();
-  job_.reset();
-  statement_.reset();
-  session_.reset();
+void PlannerActor::tidy_nodes(bool removes_files) {
   const auto forget = [&](wire::Envelope::Builder out) { out.setForget(removes_files); };
   for (const auto& [runner, tasks] : load_) send(runner, id_, forget);
   for (const uint32_t node : roster_.nodes) {
     if (!load_.empty() || removes_files) send(partition_of(node), id_, forget);
   }
+  load_.clear();
+  for (const auto& [node, ids] : session_->imdcs.take_garbage()) {
+    if (roster_.nodes.contains(node))
+      send(imdc_of(node), id_,
+           [&, &dropped = ids](wire::Envelope::Builder out) { out.setDrop(as_list(dropped)); });
+  }
+}
+
+void PlannerActor::end() {
+  const bool removes_files = statement_ && statement_->removes_files();
+  job_.reset();
+  statement_.reset();
+  tidy_nodes(removes_files);
+  session_.reset();
   send(client_, id_, [&](wire::Envelope::Builder out) {
     failure_ ? write_error(out.initFailed(), *failure_) : out.setFinished();
   });

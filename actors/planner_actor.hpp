@@ -17,9 +17,9 @@ struct Roster {
   std::string last_loss;
 };
 
-/// Sees one statement through: plans it, hands out its tasks, passes its result on as the client
-/// asks for it, and commits. It answers "finished" or "failed" only when no task of its own is left
-/// running.
+/// Sees one statement through: plans it, hands out the tasks of each of its jobs, passes its result
+/// on as the client asks for it, and commits. It answers "finished" or "failed" only when no task
+/// of its own is left running.
 class PlannerActor final : public Actor {
  public:
   PlannerActor(uint64_t job, Transport& transport, std::shared_ptr<plan::SessionState> session,
@@ -39,6 +39,13 @@ class PlannerActor final : public Actor {
   bool advance(plan::Job& job);
   void hand_out_tasks(plan::Job& job);
   void abort_tasks(uint32_t attempt);
+  /// Moves on as far as it can without another envelope. Returns true once the statement is done.
+  bool proceed();
+  bool start_job();
+  void hand_over(const plan::Job& job);
+  void take_held(const Envelope& envelope);
+  /// Lets the nodes free what the jobs so far have left, and the IMDC pieces that nothing names.
+  void tidy_nodes(bool removes_files);
   void end();
 
   uint64_t id_;
@@ -49,7 +56,11 @@ class PlannerActor final : public Actor {
   std::unique_ptr<plan::Statement> statement_;
   std::unique_ptr<plan::Job> job_;
   std::optional<Error> failure_;
-  bool ending_ = false;
+  /// A job runs, then waits for the tasks that it no longer needs, then for its pieces to be held.
+  enum class Phase : uint8_t { running, stopping, handing } phase_ = Phase::running;
+  uint32_t next_attempt_ = 1;
+  std::multiset<uint32_t> handing_on_;  ///< A node for each handover that is unanswered.
+  std::set<uint64_t> spilled_;
 
   std::map<TaskKey, Address> running_;
   std::map<Address, size_t> load_;  ///< Tasks out, for each runner that has had one.

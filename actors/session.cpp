@@ -92,6 +92,19 @@ struct Session::Embedded {
     transport.stop();
   }
 
+  /// Makes each lambda a function of the session, under a name that it then has.
+  void name_lambdas(std::span<Function> functions) {
+    client.abandon();  // No planner may be using the session's functions.
+    std::erase_if(state->functions,
+                  [](const auto& entry) { return entry.second.lambda != nullptr; });
+    for (size_t i = 0; i < functions.size(); ++i) {
+      if (!functions[i].lambda) continue;
+      const std::string& name = functions[i].name = "lambda " + std::to_string(i);
+      state->functions[name] = {.name = name,
+                                .lambda = Lambda::make(adapted(std::move(functions[i].lambda)))};
+    }
+  }
+
   std::unique_ptr<PrivateFolder> folder;
   NodeSettings settings;
   std::shared_ptr<plan::SessionState> state;
@@ -184,16 +197,19 @@ Sources Session::multi_table_repartition_ds(const std::vector<std::string>& quer
 Result Session::mr(const Sources& sources, Function map, Function reduce, Function final,
                    bool parallel) {
   std::array functions{std::move(map), std::move(reduce), std::move(final)};
-  embedded_->client.abandon();  // No planner may be using the session's functions.
-  for (size_t i = 0; i < functions.size(); ++i) {
-    const std::string name = "lambda " + std::to_string(i);
-    embedded_->state->functions.erase(name);
-    if (!functions[i].lambda) continue;
-    embedded_->state->functions[name] = {
-        .name = name, .lambda = Lambda::make(adapted(std::move(functions[i].lambda)))};
-    functions[i].name = name;
-  }
+  embedded_->name_lambdas(functions);
   return run(select_from_mr(sources, functions, parallel), "<mr>");
+}
+
+Result Session::imr(const Sources& sources, std::string_view initial, Function map, Function reduce,
+                    Function final, std::variant<uint64_t, Function> until) {
+  Function* terminate = std::get_if<Function>(&until);
+  std::array functions{std::move(map), std::move(reduce), std::move(final),
+                       terminate ? std::move(*terminate) : Function()};
+  embedded_->name_lambdas(functions);
+  return run(
+      select_from_imr(sources, initial, functions, terminate ? 0 : std::get<uint64_t>(until)),
+      "<imr>");
 }
 
 void Session::cancel() {

@@ -15,7 +15,8 @@ Actor::Next TaskActor::receive(const Envelope& envelope) {
   if (envelope->isStored()) --unanswered_stores_;
   if (envelope->isPieces()) take_pieces(envelope);
   if (envelope->isAbort()) abort(envelope.job(), envelope->getAbort());
-  if (envelope->isForget() && !run_ && pipeline_stage_.first == envelope.job()) pipeline_.reset();
+  if (envelope->isForget() && !run_ && std::get<0>(pipeline_stage_) == envelope.job())
+    pipeline_.reset();
   return can_work() ? Next::resume : Next::wait;
 }
 
@@ -36,7 +37,8 @@ bool TaskActor::can_work() const {
 
 void TaskActor::begin_task() {
   const wire::TaskId::Reader id = current_task();
-  if (const std::pair stage(id.getJob(), id.getStage()); !pipeline_ || pipeline_stage_ != stage) {
+  if (const std::tuple stage(id.getJob(), id.getStage(), id.getAttempt());
+      !pipeline_ || pipeline_stage_ != stage) {
     pipeline_.reset();
     pipeline_ = std::make_unique<Pipeline>(queue_.front().frames().at(0));
     pipeline_stage_ = stage;
@@ -58,11 +60,23 @@ void TaskActor::step() {
 
 void TaskActor::store_output(bool finished) {
   TaskOutput& output = run_->output();
+  if (finished && !output.side_bytes.empty()) {
+    const auto fill_side = [&](wire::Envelope::Builder out) {
+      out.initStore().setId(current_task());
+      out.getStore().getId().setStage(current_task().getStage() | side_stage_bit);
+      out.getStore().setAllowance(SIZE_MAX);
+    };
+    send(partition_of(address().node), current_task().getJob(), fill_side,
+         std::move(output.side_bytes));
+    ++unanswered_stores_;
+  }
   const size_t first_index = output.pieces.size() - output.unsent.size();
   const auto fill = [&](wire::Envelope::Builder out) {
     auto store = out.initStore();
     store.setId(current_task());
     store.setFirstIndex(first_index);
+    const auto sink = pipeline_->plan().getSink();
+    store.setAllowance(sink.isKeep() ? sink.getKeep().getAllowance() : SIZE_MAX);
     if (!finished) return;
     store.initReport().setId(current_task());
     output.write_report(store.getReport());
@@ -74,13 +88,14 @@ void TaskActor::store_output(bool finished) {
 
 void TaskActor::fetch_pieces() {
   for (const PieceInbox::Request& request : run_->inbox().take_requests()) {
-    send(partition_of(request.node), current_task().getJob(), [&](wire::Envelope::Builder out) {
-      auto fetch = out.initFetch();
-      fetch.setTicket(runs_begun_ << ticket_bits | request.ticket);
-      auto pieces = fetch.initPieces(request.pieces.size());
-      for (size_t i = 0; i < request.pieces.size(); ++i)
-        pieces.setWithCaveats(i, request.pieces[i]);
-    });
+    send(request.from_imdc ? imdc_of(request.node) : partition_of(request.node),
+         current_task().getJob(), [&](wire::Envelope::Builder out) {
+           auto fetch = out.initFetch();
+           fetch.setTicket(runs_begun_ << ticket_bits | request.ticket);
+           auto pieces = fetch.initPieces(request.pieces.size());
+           for (size_t i = 0; i < request.pieces.size(); ++i)
+             pieces.setWithCaveats(i, request.pieces[i]);
+         });
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <deque>
-#include <optional>
+#include <tuple>
 
 #include "actors/abort_flags.hpp"
 #include "actors/actor.hpp"
@@ -39,9 +39,9 @@ class TaskActor final : public Actor {
   SegmentCache& segments_;
   AbortFlags& aborts_;
   std::deque<Envelope> queue_;  ///< The first is the task being run.
-  /// Kept for the next task of the same job and stage.
+  /// Kept for the next task of the same job, stage and attempt.
   std::unique_ptr<Pipeline> pipeline_;
-  std::pair<uint64_t, uint32_t> pipeline_stage_;
+  std::tuple<uint64_t, uint32_t, uint32_t> pipeline_stage_;
   std::unique_ptr<TaskRun> run_;
   uint64_t runs_begun_ = 0;  ///< Part of each ticket, so that pieces for an earlier run are known.
   size_t unanswered_stores_ = 0;

@@ -59,6 +59,13 @@ std::string select_from_mr(const Sources& sources, std::span<const Function, 3> 
                      use_of(functions[0]), use_of(functions[1]), use_of(functions[2]), parallel);
 }
 
+std::string select_from_imr(const Sources& sources, std::string_view initial,
+                            std::span<const Function, 4> functions, uint64_t rounds) {
+  return fmt::format("SELECT * FROM imr({}, ({}\n), {}, {}, {}, {})", quoted(sources.name, '"'),
+                     initial, use_of(functions[0]), use_of(functions[1]), use_of(functions[2]),
+                     functions[3].name.empty() ? std::to_string(rounds) : use_of(functions[3]));
+}
+
 Lambda::Body adapted(Function::Lambda lambda) {
   return [lambda = std::move(lambda)](std::span<const Lambda::Table> inputs) -> Lambda::Table {
     Function::Tables tables;

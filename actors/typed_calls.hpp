@@ -15,6 +15,10 @@ std::string let_sources(const Sources& sources, const std::vector<std::string>& 
 std::string select_from_mr(const Sources& sources, std::span<const Function, 3> functions,
                            bool parallel);
 
+/// The fourth function ends the loop; if it is absent, `rounds` does.
+std::string select_from_imr(const Sources& sources, std::string_view initial,
+                            std::span<const Function, 4> functions, uint64_t rounds);
+
 /// A lambda over Arrow tables, as the engine calls it.
 Lambda::Body adapted(Function::Lambda lambda);
 

@@ -27,6 +27,11 @@ struct Address {
 inline Address planner_of(uint64_t job) { return {coordinator_node, Role::PLANNER, job}; }
 inline Address partition_of(uint32_t node) { return {node, Role::PARTITION, 0}; }
 
+inline Address imdc_of(uint32_t node) { return {node, Role::IMDC, 0}; }
+
+/// Set in the stage number under which a task stores the pieces of its side effects.
+inline constexpr uint32_t side_stage_bit = uint32_t{1} << 31;
+
 /// One message between actors: a head, and frames of rows that travel without being copied.
 class Envelope {
  public:

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "codecs/errors.hpp"
+#include "codecs/hash.hpp"
 
 namespace weft {
 namespace {
@@ -59,6 +60,14 @@ size_t File::size() const {
   struct stat status{};
   checked_call("read", name_, [&] { return fstat(descriptor_, &status); });
   return status.st_size;
+}
+
+uint64_t File::version() const {
+  struct stat status{};
+  checked_call("read", name_, [&] { return fstat(descriptor_, &status); });
+  // Not the time of modification, which a program can set back.
+  return hash_text(fmt::format("{} {} {} {}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                               status.st_ctim.tv_nsec));
 }
 
 size_t File::read(std::span<char> into) const {

@@ -28,6 +28,8 @@ class File {
 
   int descriptor() const { return descriptor_; }
   size_t size() const;
+  /// Changes whenever the file is written or replaced.
+  uint64_t version() const;
 
   /// Returns how many bytes were read, which is 0 only at the end.
   size_t read(std::span<char> into) const;

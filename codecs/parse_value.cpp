@@ -229,6 +229,18 @@ std::optional<std::string> parse_blob(std::string_view text) {
   return bytes;
 }
 
+std::optional<size_t> parse_size(std::string_view text) {
+  Cursor in(text);
+  const auto count = parse_double(in.run([](char c) { return is_digit(c) || c == '.'; }));
+  const std::string unit = fold_case(trim(in.rest()));
+  const size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
+  const bool is_unit =
+      unit.size() <= 1 || (power != 0 && (unit.substr(1) == "b" || unit.substr(1) == "ib"));
+  if (!count || power == std::string_view::npos || !is_unit) return std::nullopt;
+  const double bytes = *count * static_cast<double>(size_t{1} << (10 * power));
+  return bytes < 0x1p62 ? std::optional(static_cast<size_t>(bytes)) : std::nullopt;
+}
+
 bool is_utf8(std::string_view text) {
   arrow::util::InitializeUTF8();
   return arrow::util::ValidateUTF8(text);

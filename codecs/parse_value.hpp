@@ -30,6 +30,10 @@ std::optional<Int128> parse_interval(std::string_view text);
 /// Bytes, where \xFF stands for one.
 std::optional<std::string> parse_blob(std::string_view text);
 
+/// A count of bytes, such as "256MB" or "1.5 GiB". Either way, each unit is 1,024 of the one
+/// before.
+std::optional<size_t> parse_size(std::string_view text);
+
 bool is_utf8(std::string_view text);
 
 }  // namespace weft

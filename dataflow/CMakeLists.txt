@@ -10,3 +10,5 @@ target_link_libraries(weft_dataflow
   PUBLIC weft_codecs
   PRIVATE weft_bundled ${CMAKE_DL_LIBS}
           ArrowCompute::arrow_compute_shared SQLite::SQLite3 hwy::hwy hwy::hwy_contrib)
+set_source_files_properties(function/plugin_library.cpp PROPERTIES
+  COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")

@@ -3,6 +3,7 @@
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("weft::wire");
+using import "batch.capnp".Field;
 using import "batch.capnp".Type;
 
 struct Level {
@@ -50,5 +51,19 @@ struct Segment {
     column @0 :UInt32;
     least @1 :Data;
     greatest @2 :Data;
+  }
+}
+
+struct Imdc {
+  name @0 :Text;
+  columns @1 :List(Field);
+  lineage @2 :UInt64;
+  groups @3 :List(Group);
+
+  struct Group {
+    key @0 :List(Data);
+    lineage @1 :UInt64;
+    order @2 :UInt64;
+    segments @3 :List(Data);  # Each a Segment message.
   }
 }

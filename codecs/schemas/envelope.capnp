@@ -16,6 +16,7 @@ enum Role {
   partition @2;
   mapper @3;
   reducer @4;
+  imdc @5;
 }
 
 struct Address {
@@ -60,6 +61,25 @@ struct Envelope {
     pieces @18 :Pieces;       # A frame for each piece.
     release @19 :UInt32;      # Forget the pieces of a stage.
     forget @20 :Bool;         # Forget the job; if true, also the mappings of deleted files.
+
+    # With an IMDC actor, which also answers "fetch".
+    hand @21 :Hold;           # To a partition actor, which passes the pieces on in a "hold".
+    hold @22 :Hold;           # A frame for each piece.
+    held @23 :Held;           # To the planner.
+    drop @24 :List(UInt64);
+  }
+
+  struct Hold {
+    ids @0 :List(UInt64);
+    allowance @1 :UInt64;
+    pieces @2 :List(PieceRef);
+    spilled @3 :List(Bool);
+    error @4 :Error;
+  }
+
+  struct Held {
+    spilled @0 :List(UInt64);
+    error @1 :Error;
   }
 
   struct Execute {
@@ -87,6 +107,7 @@ struct Envelope {
   struct Store {
     id @0 :TaskId;
     firstIndex @1 :UInt32;
+    allowance @3 :UInt64;
     report @2 :TaskReport;  # On a task's last "store": to be passed on once its pieces are held.
   }
 

@@ -49,6 +49,7 @@ struct Contract {
   inputs @3 :List(Input);
   clauses @4 :List(Clause);
   bound @5 :List(Field);  # The expressions that it had computed, in the order that it asked.
+  imdcs @7 :List(Input);  # The names and columns of those that the session has.
   digest @6 :UInt64;      # Of its terms.
 
   struct Input {
@@ -57,6 +58,7 @@ struct Contract {
     columns @2 :List(Field);
     keyCount @3 :Int32;
     orderCount @4 :Int32;
+    isImdc @5 :Bool;
   }
 
   struct Clause {
@@ -201,6 +203,8 @@ struct Stage {
 
   struct Keep {
     piecePerGroup @0 :Bool;  # Exactly one, even if it is empty.
+    bucketPerGroup @1 :Bool;
+    allowance @2 :UInt64 = 0xffffffffffffffff;  # What a node may hold of it in memory.
   }
 
   struct Shuffle {
@@ -260,6 +264,7 @@ struct PieceRef {
   index @4 :UInt32;
   rows @5 :UInt64;
   bytes @6 :UInt64;
+  held @7 :UInt64;  # If not 0, the id under which the node's IMDC actor has it.
 }
 
 struct Task {
@@ -291,6 +296,16 @@ struct TaskReport {
   unmatchedRows @3 :UInt64;
   unmatchedLevel @4 :UInt32;
   unmatchedExample @5 :Text;
+  sideEffects @6 :List(SideEffect);
+  sidePieces @7 :List(Piece);  # Stored apart from the stage's own, in the order of the side effects.
+
+  struct SideEffect {
+    # An IMDC that a plugin function has made or, with no columns, removed.
+    name @0 :Text;
+    columns @1 :List(Field);
+    memoryBytes @2 :UInt64;
+    pieceCount @3 :UInt32;
+  }
 
   struct Piece {
     bucket @0 :List(Data);

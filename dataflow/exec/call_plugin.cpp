@@ -6,10 +6,12 @@
 #include "codecs/errors.hpp"
 #include "codecs/format_value.hpp"
 #include "codecs/gather.hpp"
+#include "codecs/parse_value.hpp"
 #include "codecs/simd.hpp"
 #include "codecs/wire_types.hpp"
 #include "dataflow/exec/evaluator.hpp"
 #include "dataflow/exec/key_walker.hpp"
+#include "dataflow/exec/side_collections.hpp"
 #include "dataflow/function/negotiation.hpp"
 #include "dataflow/function/plugin_crash.hpp"
 
@@ -48,6 +50,22 @@ class Picked {
   bool consecutive_;
 };
 
+/// Copies the columns that a plugin has computed, which must be just those of `schema`.
+Batch computed_columns(const WeftOutput& output, const Schema& schema) {
+  if (output.row_count < 0 || output.row_count > INT32_MAX)
+    throw Error(ErrorKind::data, "their count is out of range");
+  if (output.column_count > std::ssize(schema))
+    throw Error(ErrorKind::data, "there are too many columns");
+  Batch batch{{}, static_cast<size_t>(output.row_count)};
+  for (const Field& field : schema) {
+    if (std::ssize(batch.columns) >= output.column_count)
+      throw error(ErrorKind::data, "the column {} is missing", field.name);
+    batch.columns.push_back(
+        copy_of_column(output.columns[batch.columns.size()], field.type, batch.rows));
+  }
+  return batch;
+}
+
 /// Runs one instance of a plugin function on each group. The columns of each child are its keys,
 /// then what the function reads, and then what is copied to the output.
 class CallPlugin final : public Operator, private WeftCall {
@@ -65,6 +83,7 @@ class CallPlugin final : public Operator, private WeftCall {
       if (!is_dimension(input)) streamed_.push_back(&child(input));
     }
     method = plan_.getMethod();
+    offer_imdc_calls();
     emit = [](WeftCall* call, const WeftOutput* output) {
       return guarded(call, [&](CallPlugin& self) { self.take_output(*output); });
     };
@@ -109,6 +128,7 @@ class CallPlugin final : public Operator, private WeftCall {
       return;
     }
     if (function_.drain) invoke(function_.drain, no_keys());
+    if (agreement_->terms.session_scope) collections_.hand_to(*group_.output);
     ended_ = true;
   }
 
@@ -171,6 +191,50 @@ class CallPlugin final : public Operator, private WeftCall {
     return self.failure_ ? -1 : 0;
   }
 
+  /// Like `guarded`, for a request that the plugin may have got wrong.
+  template <class Work>
+  static int32_t on_request(WeftCall* call, const Work& work) noexcept {
+    return guarded(call, [&](CallPlugin& self) {
+      try {
+        work(self.collections_);
+      } catch (const Error& why) {
+        throw error(why.kind(), "{} failed: {}", self.whereabouts(), why.cause());
+      }
+    });
+  }
+
+  static std::string name_from(const char* text) {
+    if (!text || !is_utf8(text))
+      throw Error(ErrorKind::data, "it passed a name that is NULL or not UTF-8");
+    return text;
+  }
+
+  void offer_imdc_calls() {
+    create_imdc = [](WeftCall* call, const char* name, int32_t count, const WeftColumn* columns,
+                     int64_t memory_mb) {
+      int32_t handle = -1;
+      on_request(call, [&](SideCollections& all) {
+        Schema schema;
+        for (int32_t i = 0; i < count; ++i)
+          schema.push_back({name_from(columns[i].name),
+                            type_laid_out(name_from(columns[i].type).c_str(), columns[i].layout)});
+        handle = all.create(name_from(name), std::move(schema), imdc_bytes_of(memory_mb));
+      });
+      return handle;
+    };
+    append_imdc = [](WeftCall* call, int32_t handle, const WeftOutput* output) {
+      return on_request(call, [&](SideCollections& all) {
+        all.append(handle, computed_columns(*output, all.schema_of(handle)));
+      });
+    };
+    finalise_imdc = [](WeftCall* call, int32_t handle, const WeftRows** rows) {
+      return on_request(call, [&](SideCollections& all) { *rows = all.finalise(handle); });
+    };
+    remove_imdc = [](WeftCall* call, const char* name) {
+      return on_request(call, [&](SideCollections& all) { all.remove(name_from(name)); });
+    };
+  }
+
   void take_output(const WeftOutput& output) {
     group_.cancellation.check();
     try {
@@ -184,19 +248,12 @@ class CallPlugin final : public Operator, private WeftCall {
 
   Batch assembled(const WeftOutput& output) const {
     const Terms& terms = agreement_->terms;
-    if (output.row_count < 0 || output.row_count > INT32_MAX)
-      throw Error(ErrorKind::data, "their count is out of range");
-    Batch batch{{}, static_cast<size_t>(output.row_count)};
-    std::vector<Vector> computed;
+    Schema declared;
     for (const Terms::Output& column : terms.outputs) {
-      if (column.kind != Terms::Output::Kind::computed) continue;
-      if (std::ssize(computed) >= output.column_count)
-        throw error(ErrorKind::data, "the column {} is missing", column.field.name);
-      computed.push_back(
-          copy_of_column(output.columns[computed.size()], column.field.type, batch.rows));
+      if (column.kind == Terms::Output::Kind::computed) declared.push_back(column.field);
     }
-    if (std::ssize(computed) != output.column_count)
-      throw Error(ErrorKind::data, "there are too many columns");
+    Batch batch = computed_columns(output, declared);
+    const std::vector<Vector> computed = std::exchange(batch.columns, {});
     std::vector<Picked> cursors;
     for (const uint32_t input : terms.cursors)
       cursors.emplace_back(output.cursors ? output.cursors[cursors.size()] : nullptr, batch.rows,
@@ -230,6 +287,7 @@ class CallPlugin final : public Operator, private WeftCall {
 
   void clear() override {
     agreement_.reset();
+    collections_ = {};
     walker_.reset();
     exported_.clear();
     rows_.clear();
@@ -252,6 +310,7 @@ class CallPlugin final : public Operator, private WeftCall {
   Batch keys_;
   std::vector<std::unique_ptr<ExportedRows>> exported_;
   std::vector<WeftRows> views_;
+  SideCollections collections_;
   std::optional<Agreement> agreement_;  ///< After the rows, which its instance may point into.
   std::optional<KeyWalker> walker_;
   std::deque<Slicer> output_;

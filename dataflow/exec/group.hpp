@@ -10,6 +10,7 @@ namespace weft {
 
 class PieceInbox;
 class SegmentCache;
+struct TaskOutput;
 
 /// A segment, a part of a file or a piece, and its number among all those of its task.
 struct Source {
@@ -25,6 +26,7 @@ struct Group {
   SegmentCache* segments = nullptr;
   PieceInbox* pieces = nullptr;
   Cancellation cancellation;
+  TaskOutput* output = nullptr;
 };
 
 }  // namespace weft

@@ -41,7 +41,7 @@ void PieceInbox::discard(const Source& source) {
 }
 
 void PieceInbox::request_from(size_t first) {
-  std::map<uint32_t, std::vector<size_t>> by_node;
+  std::map<std::pair<uint32_t, bool>, std::vector<size_t>> by_holder;
   size_t bytes = 0;
   for (size_t at = first; at < slots_.size() && at < first + window_pieces && bytes < window_bytes;
        ++at) {
@@ -49,10 +49,11 @@ void PieceInbox::request_from(size_t first) {
     if (!slot.place.isPiece() || slot.requested || slot.finished) continue;
     slot.requested = true;
     bytes += slot.place.getPiece().getBytes();
-    by_node[slot.place.getPiece().getNode()].push_back(at);
+    by_holder[{slot.place.getPiece().getNode(), slot.place.getPiece().getHeld() != 0}].push_back(
+        at);
   }
-  for (auto& [node, wanted] : by_node) {
-    Request& request = requests_.emplace_back(Request{wanted.front(), node});
+  for (auto& [holder, wanted] : by_holder) {
+    Request& request = requests_.emplace_back(Request{wanted.front(), holder.first, holder.second});
     for (const size_t at : wanted) request.pieces.push_back(slots_[at].place.getPiece());
     in_flight_[request.ticket] = std::move(wanted);
   }

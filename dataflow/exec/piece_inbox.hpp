@@ -10,13 +10,14 @@
 
 namespace weft {
 
-/// The pieces that one task reads from partition actors. It asks for them a window at a time, in
-/// the order of the task, so that a task of any size holds few at once.
+/// The pieces that one task reads from partition and IMDC actors. It asks for them a window at a
+/// time, in the order of the task, so that a task of any size holds few at once.
 class PieceInbox {
  public:
   struct Request {
     uint64_t ticket;
     uint32_t node;
+    bool from_imdc;
     std::vector<wire::PieceRef::Reader> pieces;
   };
 

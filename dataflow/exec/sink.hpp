@@ -17,12 +17,24 @@ struct TaskOutput {
     size_t bytes;
   };
 
+  /// An IMDC that a plugin function has made or, with no schema, removed.
+  struct SideEffect {
+    std::string name;
+    Schema schema;
+    size_t memory_bytes = SIZE_MAX;
+    size_t piece_count = 0;
+  };
+
   void add_piece(GroupKey bucket, const Batch& rows);
+  void add_side_collection(SideEffect effect, const Batch& rows);
   void write_report(wire::TaskReport::Builder out) const;
 
   std::vector<Piece> pieces;
   std::vector<Bytes> unsent;  ///< The last pieces, until the actor takes them.
   std::vector<Bytes> segments;
+  std::vector<SideEffect> side_effects;
+  std::vector<Piece> side_pieces;
+  std::vector<Bytes> side_bytes;
   size_t unmatched_rows = 0;
   uint32_t unmatched_level = 0;
   std::string unmatched_example;

@@ -13,7 +13,10 @@ TaskRun::TaskRun(wire::Task::Reader task, Pipeline& pipeline, SegmentCache& segm
   for (const auto group : task.getGroups())
     group_sources_.push_back(list(group.getSources(), false));
   Group& group = pipeline.group();
-  group = {.segments = &segments, .pieces = &inbox_, .cancellation = std::move(cancellation)};
+  group = {.segments = &segments,
+           .pieces = &inbox_,
+           .cancellation = std::move(cancellation),
+           .output = &output_};
   group.sources.resize(pipeline.input_count());
   for (const Source& source : shared_sources)
     group.sources.at(source.place.getInput()).push_back(source);

@@ -23,27 +23,11 @@ int32_t kind_of(Type type) {
   return type.is(Family::text) ? WEFT_TEXTUAL : type == types::boolean ? WEFT_BOOLEAN : WEFT_OTHER;
 }
 
-/// The type that a plugin names, if it lies as the plugin expects.
-Type type_laid_out(const char* name, int32_t layout) {
-  const Type type = Parser({name, {}}).lone_type();
-  const bool is_plain =
-      kind_of(type) == WEFT_TEMPORAL || type == types::int32 || type == types::int64;
-  const int32_t actual = type == types::boolean           ? WEFT_BITS
-                         : type == types::float64         ? WEFT_DOUBLE
-                         : type.layout() == Layout::coded ? WEFT_TEXT
-                         : !is_plain                      ? -1
-                         : type.layout() == Layout::i32   ? WEFT_INT32
-                                                          : WEFT_INT64;
-  if (actual != layout || actual < 0)
-    throw error(ErrorKind::usage, "a {} is not laid out as the plugin expects", type.name());
-  return type;
-}
-
 /// The host's side of one negotiation. The plugin sees the base.
 class Negotiation : public WeftContract {
  public:
   Negotiation(wire::Contract::Reader offer, const BindItem& bind_item)
-      : WeftContract{}, bind_item_(bind_item) {
+      : WeftContract{}, offer_(offer), bind_item_(bind_item) {
     for (const auto input : offer.getInputs()) {
       const Schema& schema = schemas_.emplace_back(read_schema(input.getColumns()));
       std::vector<WeftField>& columns = fields_.emplace_back();
@@ -86,6 +70,11 @@ class Negotiation : public WeftContract {
                                          entry<&Negotiation::on_need_order>,
                                          entry<&Negotiation::on_keep>,
                                          entry<&Negotiation::on_set_combiner>,
+                                         entry<&Negotiation::on_set_volatile>,
+                                         entry<&Negotiation::on_tie_output>,
+                                         entry<&Negotiation::on_use_session_scope>,
+                                         entry<&Negotiation::on_find_imdc>,
+                                         entry<&Negotiation::on_add_imdc_input>,
                                          entry<&Negotiation::on_complete>,
                                          entry<&Negotiation::on_fail>};
   }
@@ -93,6 +82,7 @@ class Negotiation : public WeftContract {
   Terms terms;
   std::optional<Error> failure;
   bool completed = false;
+  std::optional<ImdcInputWanted> wanted_input;
 
  private:
   /// Notes a call in the digest, and keeps exceptions on this side of the border.
@@ -108,9 +98,10 @@ class Negotiation : public WeftContract {
     }
   }
 
-  void note(int32_t number) {
-    terms.digest = hash_word(terms.digest + static_cast<uint32_t>(number) + 1);
+  void note(int64_t number) {
+    terms.digest = hash_word(terms.digest + static_cast<uint64_t>(number) + 1);
   }
+  void note(const WeftField** /*out*/) {}
   void note(WeftField* /*out*/) {}
   void note(const char* text) {
     if (!text || !is_utf8(text))
@@ -228,9 +219,38 @@ class Negotiation : public WeftContract {
     return terms.keeps |= flags & (WEFT_KEEPS_PARTITIONING | WEFT_KEEPS_ORDER);
   }
   int32_t on_set_combiner(const char* function) { return terms.combiner = function, 0; }
+  int32_t on_set_volatile() { return terms.is_volatile = true; }
+  int32_t on_use_session_scope() { return terms.session_scope = true; }
+  int32_t on_tie_output(const char* imdc, int64_t memory_mb, int32_t refresh) {
+    if (*imdc == '\0') throw Error(ErrorKind::usage, "the name of an IMDC cannot be empty");
+    if (refresh < WEFT_REFRESH_STALE || refresh > WEFT_REFRESH_NEVER)
+      throw Error(ErrorKind::usage, "it names an unknown refresh rule");
+    terms.imdc = imdc;
+    terms.imdc_bytes = imdc_bytes_of(memory_mb);
+    return terms.refresh = refresh;
+  }
+  int32_t on_find_imdc(const char* imdc, const WeftField** columns) {
+    for (const auto known : offer_.getImdcs()) {
+      if (!same_name(view(known.getName()), imdc)) continue;
+      std::vector<WeftField>& fields = fields_.emplace_back();
+      for (const Field& field : read_schema(known.getColumns())) fields.push_back(described(field));
+      if (columns) *columns = fields.data();
+      return static_cast<int32_t>(fields.size());
+    }
+    return 0;
+  }
+  int32_t on_add_imdc_input(const char* imdc) {
+    for (int32_t input = 0; input < input_count; ++input) {
+      if (offer_.getInputs()[input].getIsImdc() && same_name(inputs_[input].name, imdc))
+        return input;
+    }
+    if (!wanted_input) wanted_input = {imdc};
+    return -1;
+  }
   int32_t on_complete() { return completed = true; }
   [[noreturn]] int32_t on_fail(const char* message) { throw Error(ErrorKind::usage, message); }
 
+  wire::Contract::Reader offer_;
   const BindItem& bind_item_;
   std::vector<Schema> schemas_;
   /// The input and column of each bound item that converts to whatever type its place needs.
@@ -246,6 +266,29 @@ class Negotiation : public WeftContract {
 
 }  // namespace
 
+Type type_laid_out(const char* name, int32_t layout) {
+  const Type type = Parser({name, {}}).lone_type();
+  const bool is_plain =
+      kind_of(type) == WEFT_TEMPORAL || type == types::int32 || type == types::int64;
+  const int32_t actual = type == types::boolean           ? WEFT_BITS
+                         : type == types::float64         ? WEFT_DOUBLE
+                         : type.layout() == Layout::coded ? WEFT_TEXT
+                         : !is_plain                      ? -1
+                         : type.layout() == Layout::i32   ? WEFT_INT32
+                                                          : WEFT_INT64;
+  if (actual != layout || actual < 0)
+    throw error(ErrorKind::usage, "a {} is not laid out as the plugin expects", type.name());
+  return type;
+}
+
+size_t imdc_bytes_of(int64_t memory_mb) {
+  if (memory_mb < -1 || memory_mb > int64_t{1} << 40) {
+    throw error(ErrorKind::usage,
+                "{} is no memory size for an IMDC: give the MB, or -1 for the default", memory_mb);
+  }
+  return memory_mb < 0 ? SIZE_MAX : static_cast<size_t>(memory_mb) << 20;
+}
+
 Agreement negotiate(const PluginLibrary& library, wire::Contract::Reader offer,
                     const BindItem& bind) {
   const WeftFunction& function = library.function(view(offer.getFunction()));
@@ -260,6 +303,7 @@ Agreement negotiate(const PluginLibrary& library, wire::Contract::Reader offer,
                                          const InsidePlugin still_inside(describe);
                                          if (made) destroy(made);
                                        });
+  if (negotiation.wanted_input) throw ImdcInputWanted(*negotiation.wanted_input);
   if (const std::optional<Error>& failure = negotiation.failure) {
     throw Error(ErrorKind::usage, fmt::format("{}: {}", title, failure->cause()),
                 failure->remedy().empty() && function.usage ? function.usage : failure->remedy(),

@@ -43,6 +43,11 @@ struct Terms {
   std::vector<uint32_t> cursors;  ///< The input of each.
   int32_t keeps = 0;
   std::string combiner;
+  bool is_volatile = false;
+  std::string imdc;  ///< That the output is tied to, if any.
+  size_t imdc_bytes = SIZE_MAX;
+  int32_t refresh = WEFT_REFRESH_STALE;
+  bool session_scope = false;
   std::vector<bool> used_clauses;
   std::vector<std::string> wanted_clauses;  ///< Every name that it asked for.
   /// Equal for two negotiations that went alike.
@@ -54,6 +59,16 @@ struct Agreement {
   Terms terms;
   std::shared_ptr<void> instance;
 };
+
+/// Thrown by `negotiate`: the function wants this IMDC as a further input, which the offer lacks.
+struct ImdcInputWanted {
+  std::string name;
+};
+
+/// The type that a plugin names, if it lies as the plugin expects.
+Type type_laid_out(const char* name, int32_t layout);
+/// A plugin's size in MiB, or -1 for the default, as bytes.
+size_t imdc_bytes_of(int64_t memory_mb);
 
 /// Gives the name and type of the column that an item of a clause computes from an input.
 using BindItem = std::function<Field(uint32_t input, uint32_t clause, uint32_t value)>;

@@ -41,7 +41,7 @@ bool is_cut_short(std::span<const uint8_t> file) {
 }
 
 /// A copy of the file that no build can change under a running job. Equal contents share one.
-std::string snapshot_of(const std::filesystem::path& path) {
+std::string snapshot_of(const std::filesystem::path& path, uint64_t& hash) {
   static std::mutex mutex;
   static std::map<uint64_t, File> snapshots;
   const File original = File::open(path, O_RDONLY);
@@ -50,7 +50,7 @@ std::string snapshot_of(const std::filesystem::path& path) {
     throw error(ErrorKind::usage, "cannot load the plugin {}: the file is cut short", path.string())
         .with_remedy("let its build or its copy finish");
   }
-  const uint64_t hash = hash_bytes(contents.span());
+  hash = hash_bytes(contents.span());
   const std::lock_guard lock(mutex);
   if (!snapshots.contains(hash)) {
     File copy(memfd_create(path.filename().native().substr(0, 200).c_str(), MFD_CLOEXEC),
@@ -66,14 +66,20 @@ std::string snapshot_of(const std::filesystem::path& path) {
 
 PluginLibrary PluginLibrary::bundled() {
   const WeftPlugin& plugin = bundled::plugin();
-  return {"", "", {plugin.functions, static_cast<size_t>(plugin.function_count)}};
+  return {"",
+          "",
+          {plugin.functions, static_cast<size_t>(plugin.function_count)},
+          hash_text(WEFT_VERSION)};
 }
 
 PluginLibrary PluginLibrary::load(const std::filesystem::path& file) {
   if (!std::filesystem::is_regular_file(file))
     throw error(ErrorKind::usage, "cannot load the plugin {}: there is no such file",
                 file.string());
-  return at(snapshot_of(file), file);
+  uint64_t build = 0;
+  PluginLibrary library = at(snapshot_of(file, build), file);
+  library.build = build;
+  return library;
 }
 
 PluginLibrary PluginLibrary::at(std::string place, std::string name) {

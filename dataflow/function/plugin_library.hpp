@@ -16,6 +16,7 @@ struct PluginLibrary {
   /// file.
   std::string place;
   std::span<const WeftFunction> functions;
+  uint64_t build = 0;  ///< A hash of its code, known where it was first loaded.
 
   static PluginLibrary bundled();
   /// Takes a copy of the file and loads that. Throws `ErrorKind::usage`, naming it, if it is no

@@ -30,6 +30,7 @@ std::optional<Table> Binder::table(const ast::TableName& name, bool needed) cons
                                 name.database.text.empty() ? wanted : within + '.' + wanted);
   std::vector<std::string> known;
   for (const auto& [visible, rows] : context_.tables) known.push_back(visible);
+  for (const auto& [key, imdc] : use_.imdcs.all()) known.push_back(imdc.request.name);
   for (const Table& other : catalog.tables(
            database({within, name.database.text.empty() ? name.table.at : name.database.at})
                .name)) {
@@ -60,6 +61,9 @@ Relation Binder::named_table(const ast::Expr& name) {
     return relation(make_node(Values{std::move(rows->rows)}, new_columns(rows->schema)),
                     qualifier.text);
   }
+  if (name.args.empty() && !table({{}, {name.text}}, false)) {
+    if (const NodePtr imdc = imdc_named({name.text, name.at})) return relation(imdc);
+  }
   const auto stored =
       std::make_shared<Table>(table({qualifier, {name.text, name.at}}).value_or(Table{}));
   Scan scan{stored, session_.data.catalog().segments(*stored)};
@@ -70,9 +74,12 @@ Relation Binder::named_table(const ast::Expr& name) {
 NodePtr Binder::files(const ast::Expr& path) {
   const std::string pattern(setting(path, types::string, "a path").text());
   return located(path.at, [&] {
-    const auto found =
-        std::make_shared<std::vector<InputFile>>(list_files(pattern, {}, {}, cancellation_));
-    return make_node(ReadFiles{pattern, found}, new_columns(infer_columns(*found, cancellation_)));
+    auto& [found, schema] = use_.files[pattern];
+    if (schema.empty()) {
+      found = std::make_shared<std::vector<InputFile>>(list_files(pattern, {}, {}, cancellation_));
+      schema = infer_columns(*found, cancellation_);
+    }
+    return make_node(ReadFiles{pattern, found}, new_columns(schema));
   });
 }
 
@@ -82,7 +89,7 @@ Relation Binder::from(const ast::From& from) {
   if (from.join) {
     relation = join(*from.join);
   } else if (from.function) {
-    relation.node = plugin_call(*from.function);
+    relation.node = plugin_call(from.function);
     relation.scope = Scope::of(relation.node->columns, from.function->name.text);
   } else if (source.kind == Kind::name) {
     relation = named_table(source);

@@ -39,11 +39,11 @@ Exprs visible_keys(const Alignment* alignment) {
 
 }  // namespace
 
-std::vector<std::string> Binder::table_function_names() { return {"mr", "sources"}; }
+std::vector<std::string> Binder::table_function_names() { return {"mr", "imr", "sources"}; }
 
 NodePtr Binder::table_function(const ast::Expr& call) {
   if (call.text == "mr") return map_reduce(call);
-  if (call.text == "imr") throw mistake(call.at, "imr is not supported");
+  if (call.text == "imr") return iterate(call);
   if (call.text == "sources") return list_sources(*match_arguments(call, "sources", {"ds"}, 1)[0]);
   if (is_sources_call(call))
     throw mistake(call.at, "a data source is not a table")
@@ -65,13 +65,19 @@ const TableFunction& Binder::find_function(const ast::Name& name, bool in_from) 
   throw mistake(name.at, "unknown function {}", name.text).with_remedy(suggest(name.text, known));
 }
 
-NodePtr Binder::plugin_call(const ast::FunctionCall& call) {
+NodePtr Binder::plugin_call(const std::shared_ptr<const ast::FunctionCall>& written) {
+  const ast::FunctionCall& call = *written;
   const TableFunction& function = find_function(call.name, true);
   if (!function.library)
     throw mistake(call.name.at,
                   "{0} is not a plugin function, so it takes arguments, as in {0}(t), and not ON",
                   function.name);
   PluginCall bound{*function.library, call.name, {}, call.clauses, visible_keys(context_.mapped)};
+  const ast::Select all{.at = call.name.at,
+                        .items = {{{.kind = Kind::star}}},
+                        .from = ast::From{.function = written}};
+  bound.definition = definition_of(
+      std::make_shared<ast::Query>(ast::Query{call.name.at, {}, {{call.name.at, all}}}), true);
   for (const ast::FunctionCall::Input& input : call.inputs) {
     Relation rows = from(input.table);
     std::string name = rows.scope.entries.front().table;
@@ -99,6 +105,15 @@ NodePtr Binder::call_native(const Applied& applied, std::span<const NamedRowsPtr
     call.inputs.push_back(
         {{input, Scope::of(input->columns, "")}, nullptr, std::to_string(call.inputs.size() + 1)});
   return bind_plugin_call(*this, std::move(call));
+}
+
+NodePtr Binder::table_argument(const ast::Expr& argument, std::string_view function,
+                               std::string_view parameter) {
+  if (argument.kind != Kind::name && argument.kind != Kind::query && argument.kind != Kind::call &&
+      argument.kind != Kind::string) {
+    throw mistake(argument.at, "{} needs a table or a query for {}", function, parameter);
+  }
+  return from({argument}).node;
 }
 
 Binder::Applied Binder::apply_function(const ast::Expr& use, bool takes_tables) {
@@ -129,11 +144,8 @@ Binder::Applied Binder::apply_function(const ast::Expr& use, bool takes_tables) 
       applied.scalars[fold_case(parameter.text)] =
           takes_tables && value->reads_group ? store(value, {parameter.text, *type}, argument->at)
                                              : scalar_argument(*argument, {parameter.text, *type});
-    } else if (argument->kind == Kind::name || argument->kind == Kind::query ||
-               argument->kind == Kind::call || argument->kind == Kind::string) {
-      applied.tables.push_back(named(from({*argument}).node));
     } else {
-      throw mistake(argument->at, "{} needs a table or a query for {}", name, parameter.text);
+      applied.tables.push_back(named(table_argument(*argument, name, parameter.text)));
     }
   }
   return applied;
@@ -158,21 +170,28 @@ NodePtr Binder::inline_function(const Applied& applied, std::span<const NamedRow
   return query(*function.body);
 }
 
+NodePtr Binder::mapped_and_reduced(const std::shared_ptr<Alignment>& aligned,
+                                   const ast::Expr& map_function, const ast::Expr* reduce,
+                                   bool parallel, const NamedRowsPtr& state) {
+  std::vector<NamedRowsPtr> inputs;
+  for (const Alignment::Input& input : aligned->inputs) inputs.push_back(input.rows);
+  if (state) inputs.push_back(state);
+  const NodePtr mapped =
+      inline_function(apply_function(map_function, false), inputs, "map", aligned.get());
+  const Map map{aligned, parallel};
+  const bool unites =
+      is_absent(reduce) || (reduce->args.empty() && same_name(reduce->text, "unionAll"));
+  return unites ? make_node(map, mapped->columns, {mapped})
+                : fold(map, mapped, apply_function(*reduce, false));
+}
+
 NodePtr Binder::map_reduce(const ast::Expr& call) {
   const auto given =
       match_arguments(call, "mr", {"ds", "mapFunc", "reduceFunc", "finalFunc", "parallel"}, 2);
-  const std::shared_ptr<Alignment> aligned = alignment(*given[0]);
-  std::vector<NamedRowsPtr> inputs;
-  for (const Alignment::Input& input : aligned->inputs) inputs.push_back(input.rows);
-  const NodePtr mapped =
-      inline_function(apply_function(*given[1], false), inputs, "map", aligned.get());
-  const Map map{aligned, is_absent(given[4]) ||
-                             setting(*given[4], types::boolean, "parallel").integer() != 0};
-
-  const bool unites =
-      is_absent(given[2]) || (given[2]->args.empty() && same_name(given[2]->text, "unionAll"));
-  NodePtr reduced = unites ? make_node(map, mapped->columns, {mapped})
-                           : fold(map, mapped, apply_function(*given[2], false));
+  const bool parallel =
+      is_absent(given[4]) || setting(*given[4], types::boolean, "parallel").integer() != 0;
+  NodePtr reduced =
+      mapped_and_reduced(alignment(*given[0]), *given[1], given[2], parallel, nullptr);
   if (is_absent(given[3])) return reduced;
   return inline_function(apply_function(*given[3], false), std::array{named(reduced)}, "final");
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codecs/errors.hpp"
+#include "codecs/limits.hpp"
 #include "codecs/names.hpp"
 #include "codecs/wire_types.hpp"
 #include "dataflow/function/negotiation.hpp"
@@ -55,7 +56,16 @@ class PluginBinder {
     node_.group_key = call_.group_key;
     node_.stays_in_place = stays_in_place;
     node_.calls_on_no_rows = !call_.inputs[0].syntax && node_.main().keys.empty();
-    return make_node(std::move(node_), std::move(columns), std::move(children));
+    node_.is_volatile = terms_.is_volatile;
+    node_.build = call_.library.build;
+    NodePtr rows = make_node(std::move(node_), std::move(columns), std::move(children));
+    if (terms_.imdc.empty() || stays_in_place) return rows;
+    return binder_.cached(
+        std::move(rows),
+        {terms_.imdc,
+         terms_.session_scope ? ImdcRequest::Scope::session : ImdcRequest::Scope::statement,
+         static_cast<ImdcRequest::Refresh>(terms_.refresh), terms_.imdc_bytes, call_.definition,
+         call_.function.at});
   }
 
  private:
@@ -65,6 +75,7 @@ class PluginBinder {
   }
 
   CallPlugin::Input declared(const PluginCall::Input& input) {
+    if (input.is_imdc) return {WEFT_DIMENSION};
     if (!input.syntax) return {function_.methods == WEFT_ON_ROWS ? WEFT_ANY_ROWS : WEFT_KEYED};
     CallPlugin::Input result{static_cast<int32_t>(input.syntax->kind)};
     for (const ast::Expr& written : input.syntax->keys) {
@@ -192,24 +203,46 @@ void check_clauses_used(const PluginCall& call, const Terms& terms, const Terms*
   }
 }
 
-}  // namespace
-
-NodePtr bind_plugin_call(Binder& binder, PluginCall call) {
-  return located(call.function.at, [&] {
-    PluginBinder function(binder, call);
-    if (function.terms().combiner.empty() || call.inputs.size() != 1) {
-      check_clauses_used(call, function.terms(), nullptr);
-      return function.finish(false);
-    }
-    PluginCall first = call;
-    first.function.text = function.terms().combiner;
-    PluginBinder combiner(binder, std::move(first));
-    const NodePtr combined = combiner.finish(true);
-    call.inputs[0].rows = {combined, Scope::of(combined->columns, call.inputs[0].name)};
+NodePtr bind_with_combiner(Binder& binder, PluginCall call) {
+  PluginBinder function(binder, call);
+  if (function.terms().combiner.empty() || call.inputs.size() != 1) {
+    check_clauses_used(call, function.terms(), nullptr);
+    return function.finish(false);
+  }
+  PluginCall first = call;
+  first.function.text = function.terms().combiner;
+  PluginBinder combiner(binder, std::move(first));
+  const NodePtr combined = combiner.finish(true);
+  call.inputs[0].rows = {combined, Scope::of(combined->columns, call.inputs[0].name)};
+  try {
     PluginBinder last(binder, call);
     check_clauses_used(call, last.terms(), &combiner.terms());
     return last.finish(false);
-  });
+  } catch (const Error& failure) {
+    throw Error(failure.kind(),
+                fmt::format("{}, on the output of the combiner {}", failure.cause(),
+                            function.terms().combiner),
+                failure.remedy(), failure.location());
+  }
+}
+
+}  // namespace
+
+NodePtr bind_plugin_call(Binder& binder, PluginCall call) {
+  for (;;) {
+    try {
+      return located(call.function.at, [&] { return bind_with_combiner(binder, call); });
+    } catch (const ImdcInputWanted& wanted) {
+      const NodePtr rows = binder.imdc_named({wanted.name, call.function.at});
+      if (!rows)
+        throw mistake(call.function.at, "{} reads the unknown IMDC {}",
+                      call.library.title_of(call.function.text), wanted.name);
+      if (call.inputs.size() == limits::inputs)
+        throw mistake(call.function.at, "the call passes the limit of {} inputs", limits::inputs);
+      call.inputs.push_back(
+          {{rows, Scope::of(rows->columns, wanted.name)}, nullptr, wanted.name, true});
+    }
+  }
 }
 
 NodePtr bind_lambda_call(Binder& binder, const Lambda& lambda, std::vector<NodePtr> inputs) {

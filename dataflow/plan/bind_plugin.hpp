@@ -10,6 +10,7 @@ struct PluginCall {
     Relation rows;
     const ast::FunctionCall::Input* syntax = nullptr;  ///< Null in `mr`, where a group is one key.
     std::string name;
+    bool is_imdc = false;  ///< The function has asked for it, as a dimension.
   };
 
   PluginLibrary library;
@@ -19,6 +20,8 @@ struct PluginCall {
   std::span<const ast::Expr> clauses;
   /// The key of the enclosing `mr` group, for messages.
   Exprs group_key;
+  /// How to make the call again, to refresh an IMDC that it fills.
+  std::optional<ImdcRequest::Definition> definition;
 };
 
 NodePtr bind_plugin_call(Binder& binder, PluginCall call);

@@ -20,8 +20,11 @@ ExprPtr value_of(const Node& rows, size_t column) {
 
 }  // namespace
 
-Binder::Binder(SessionState& session, Cancellation cancellation)
-    : session_(session), cancellation_(std::move(cancellation)), context_{&session.environment} {}
+Binder::Binder(SessionState& session, ImdcUse& use, Cancellation cancellation)
+    : session_(session),
+      use_(use),
+      cancellation_(std::move(cancellation)),
+      context_{&session.environment} {}
 
 Binder::Within::Within(Binder& binder, Context context, const Location& at) : binder_(binder) {
   if (binder.depth_ > limits::nesting) {

@@ -33,7 +33,8 @@ std::vector<const Table*> tables_of(const Node& query) {
 /// The level of a stored table that a column is the key of, if it comes unchanged from there.
 const Level* stored_level(const Node& node, ColumnId id) {
   const size_t index = std::ranges::find(node.columns, id, &Column::id) - node.columns.begin();
-  if (index == node.columns.size() || node.as<Map>() || node.as<Fold>() || node.as<CallPlugin>())
+  if (index == node.columns.size() || node.as<Map>() || node.as<Fold>() || node.as<CallPlugin>() ||
+      node.as<Cached>())
     return nullptr;
   if (const auto* scan = node.as<Scan>()) {
     const auto& keys = scan->table->partitioned_by;

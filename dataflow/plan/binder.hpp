@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "dataflow/plan/imdc_use.hpp"
 #include "dataflow/plan/scope.hpp"
 #include "dataflow/plan/session_state.hpp"
 
@@ -24,7 +25,9 @@ struct Place {
 /// catalog.
 class Binder {
  public:
-  Binder(SessionState& session, Cancellation cancellation);
+  Binder(SessionState& session, ImdcUse& use, Cancellation cancellation);
+
+  ImdcUse& imdc_use() const { return use_; }
 
   const Cancellation& cancellation() const { return cancellation_; }
 
@@ -54,6 +57,13 @@ class Binder {
   Database database(const ast::Name& name) const;
   /// `needed` makes an absent table an error.
   std::optional<Table> table(const ast::TableName& name, bool needed = true) const;
+
+  // bind_imdc.cpp
+  NodePtr create_imdc(const ast::CreateImdc& statement);
+  /// `rows`, by way of the IMDC that is asked for.
+  NodePtr cached(NodePtr rows, ImdcRequest request);
+  /// The rows of an IMDC, brought up to date by its own rule; null if there is none of that name.
+  NodePtr imdc_named(const ast::Name& name);
 
   // bind_sources.cpp
   /// Whether a LET of this keeps it as written.
@@ -121,10 +131,21 @@ class Binder {
   Level requested_level(const ast::Expr& type, const ast::Expr* scheme);
   Exprs constants(const ast::Expr& list);
 
+  // bind_imdc.cpp and bind_imr.cpp
+  NodePtr snapshot_of(const Imdc& imdc);
+  std::optional<ImdcRequest::Definition> definition_of(ast::QueryPtr query, bool is_call) const;
+  NodePtr iterate(const ast::Expr& call);
+
   // bind_mr.cpp
+  NodePtr table_argument(const ast::Expr& argument, std::string_view function,
+                         std::string_view parameter);
+  /// `state`, if not null, is one more table for the map function.
+  NodePtr mapped_and_reduced(const std::shared_ptr<Alignment>& aligned,
+                             const ast::Expr& map_function, const ast::Expr* reduce, bool parallel,
+                             const NamedRowsPtr& state);
   NodePtr table_function(const ast::Expr& call);
   const TableFunction& find_function(const ast::Name& name, bool in_from) const;
-  NodePtr plugin_call(const ast::FunctionCall& call);
+  NodePtr plugin_call(const std::shared_ptr<const ast::FunctionCall>& written);
   NodePtr call_native(const Applied& applied, std::span<const NamedRowsPtr> tables,
                       std::string_view role, const Alignment* mapped);
   NodePtr map_reduce(const ast::Expr& call);
@@ -134,6 +155,7 @@ class Binder {
   NodePtr fold(const Map& map, const NodePtr& mapped, const Applied& reduce);
 
   SessionState& session_;
+  ImdcUse& use_;
   Cancellation cancellation_;
   Context context_;
   size_t depth_ = 0;

@@ -77,6 +77,22 @@ void bind_partitioning(Table& table, const Database& database, const ast::Create
   }
 }
 
+void drop_imdc(const ast::Drop& statement, SessionState& session) {
+  const ast::Name& name = statement.name.table;
+  const Imdc* imdc = session.imdcs.find(name.text);
+  if (!imdc && !statement.if_present) {
+    std::vector<std::string> known;
+    for (const auto& [key, other] : session.imdcs.all()) known.push_back(other.request.name);
+    throw mistake(name.at, "unknown IMDC {}", name.text).with_remedy(suggest(name.text, known));
+  }
+  if (imdc && imdc->request.scope == ImdcRequest::Scope::persistent) {
+    const auto transaction = session.data.catalog().write();
+    session.data.catalog().remove_imdc(name.text);
+    transaction.commit();
+  }
+  session.imdcs.remove(name.text);
+}
+
 bool is_built_in(const std::string& folded_name) {
   return std::ranges::count(Binder::table_function_names(), folded_name) != 0 ||
          folded_name == "unionall" ||
@@ -197,6 +213,7 @@ void define(const ast::Drop& statement, SessionState& session, Binder& binder) {
     if (session.functions.erase(fold_case(name.text)) != 0 || statement.if_present) return;
     throw mistake(name.at, "unknown function {}", name.text);
   }
+  if (statement.kind == ast::Drop::Kind::imdc) return drop_imdc(statement, session);
   Catalog& catalog = session.data.catalog();
   const auto transaction = catalog.write();
   if (statement.kind == ast::Drop::Kind::table) {
@@ -231,7 +248,7 @@ void define(const ast::Let& statement, SessionState& session, Binder& binder) {
     const auto transaction = session.data.catalog().read();
     const bool makes_sources = statement.value.kind == Kind::call;
     if (makes_sources)
-      Stager::query(binder.list_sources(statement.value), false);  // Only to check it.
+      Stager::query(binder.list_sources(statement.value), binder.imdc_use());  // Only to check it.
     if (statement.value.kind == Kind::query) binder.query(*statement.value.query);
     variable.definition = statement.value;
     variable.environment = session.environment;

@@ -22,9 +22,21 @@ std::string group_count(const Stage& stage) {
 
 }  // namespace
 
+std::set<uint32_t> Stage::needs() const {
+  std::set<uint32_t> earlier(keyed_by.begin(), keyed_by.end());
+  for (const StageInput& input : inputs) {
+    if (input.exchange) earlier.insert(*input.exchange);
+  }
+  return earlier;
+}
+
 std::vector<std::string> explain(const Plan& plan) {
+  std::set<uint32_t> running{static_cast<uint32_t>(plan.stages.size() - 1)};
+  for (uint32_t i = plan.stages.size(); i-- > 0;) {
+    if (running.contains(i)) running.merge(plan.stages[i].needs());
+  }
   std::vector<std::string> lines;
-  for (size_t i = 0; i < plan.stages.size(); ++i) {
+  for (const uint32_t i : running) {
     const Stage& stage = plan.stages[i];
     lines.push_back(fmt::format("stage {} on {}: {}{}{}{}", i + 1,
                                 stage.role == Role::MAPPER ? "mappers" : "reducers",

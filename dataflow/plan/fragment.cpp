@@ -51,6 +51,7 @@ void Fragment::absorb(Fragment child) {
   for (const std::string& step : child.steps) steps.push_back("  | " + step);
   append(grouping.keyed_by, child.grouping.keyed_by);
   serial = serial || child.serial;
+  numbers_groups = numbers_groups || child.numbers_groups;
 }
 
 void Fragment::rename(const Columns& from, const Columns& to) {
@@ -60,6 +61,8 @@ void Fragment::rename(const Columns& from, const Columns& to) {
 }
 
 void Fragment::project(const Columns& columns, const Exprs& values) {
+  for (const ExprPtr& value : values)
+    numbers_groups = numbers_groups || value->kind == Expr::Kind::group_index;
   if (std::ranges::all_of(values, &Expr::is_column)) {
     Columns from;
     for (const ExprPtr& value : values) from.push_back({value->index});

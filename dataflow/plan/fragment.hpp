@@ -2,30 +2,10 @@
 
 #include "dataflow/plan/expression_writer.hpp"
 #include "dataflow/plan/node.hpp"
+#include "dataflow/plan/shape.hpp"
 #include "dataflow/plan/stage.hpp"
 
 namespace weft::plan {
-
-/// How the rows of a fragment are divided among its groups.
-struct Grouping {
-  enum class Kind : uint8_t {
-    single,     ///< One group has them all.
-    stored,     ///< The groups are partitions of stored tables, and nothing has moved.
-    hashed,     ///< A shuffle has spread the rows by the hash of some columns.
-    other,      ///< Several groups, whose keys say nothing about their rows.
-    inherited,  ///< Inside a function: whatever groups it is mapped over.
-  };
-
-  Kind kind = Kind::single;
-  /// For `stored`: the scheme, the type of each level's key, and the positions of the columns that
-  /// hold it. For `hashed`, just those positions, for each hashed column.
-  Scheme scheme;
-  std::vector<Type> key_types;
-  std::vector<std::vector<uint32_t>> keys;
-  std::vector<GroupKey> listed{{}};
-  std::vector<uint32_t> keyed_by;
-  std::string description;
-};
 
 /// A column that only the stages know of, with an id that the binder's never reach.
 inline Column private_column(size_t index, Type type) {
@@ -34,14 +14,7 @@ inline Column private_column(size_t index, Type type) {
 
 /// A pipeline under construction, and what is known of its output.
 struct Fragment {
-  struct Order {
-    uint32_t position;
-    bool descending = false;
-    bool nulls_first = false;
-
-    bool operator==(const Order&) const = default;
-  };
-
+  using Order = SortedColumn;
   using Fill = std::function<void(wire::Operator::Builder)>;
 
   std::vector<Message<wire::Operator>> operators;
@@ -49,6 +22,7 @@ struct Fragment {
   std::vector<std::string> steps;
   Role role = Role::MAPPER;
   bool serial = false;
+  bool numbers_groups = false;  ///< Its rows depend on their group's place among the others.
 
   std::vector<Type> types;
   Positions positions;

@@ -20,16 +20,14 @@ size_t bytes_of_pieces(wire::TaskReport::Reader report, size_t first, size_t end
 
 }  // namespace
 
-Job::Job(uint64_t id, Plan plan) : id_(id), plan_(std::move(plan)), runs_(plan_.stages.size()) {
+Job::Job(uint64_t id, Plan plan, uint32_t first_attempt)
+    : id_(id), plan_(std::move(plan)), runs_(plan_.stages.size()), attempt_(first_attempt) {
   // From the last stage back, since one that nothing reads is not run.
   open_.insert(runs_.size() - 1);
   for (uint32_t stage = runs_.size(); stage-- > 0;) {
     if (!open_.contains(stage)) continue;
     const Stage& each = plan_.stages[stage];
-    std::set<uint32_t> needs(each.keyed_by.begin(), each.keyed_by.end());
-    for (const StageInput& input : each.inputs) {
-      if (input.exchange) needs.insert(*input.exchange);
-    }
+    const std::set<uint32_t> needs = each.needs();
     runs_[stage].needs.assign(needs.begin(), needs.end());
     runs_[stage].pipeline_hash = hash_bytes(each.pipeline.span());
     for (const uint32_t need : needs) runs_[need].readers.push_back(stage);
@@ -86,14 +84,16 @@ std::optional<Job::TaskKey> Job::start_task(const Runner& runner) {
         (run.pending.size() <= 2 * runner.runner_count || plan.row_limit != SIZE_MAX))
       continue;
     auto choice = run.pending.begin();
-    if (stage + 1 == runs_.size() && result_bytes_held_ > most_result_bytes_held) {
+    if (stage + 1 == runs_.size() && !plan_.result.empty() &&
+        result_bytes_held_ > most_result_bytes_held) {
       if (*choice > result_task_) continue;
     } else {
       // A node prefers the same tasks each time, whose files it has mapped and checked already.
       auto own = choice;
       for (uint32_t tried = 0; own != run.pending.end() && tried < 8 * runner.node_count;
            ++own, ++tried) {
-        if (*own % runner.node_count != node % runner.node_count) continue;
+        const std::optional<uint32_t> home = run.tasks[*own].home;
+        if (home ? *home != node : *own % runner.node_count != node % runner.node_count) continue;
         choice = own;
         break;
       }
@@ -167,12 +167,21 @@ void Job::lose_node(uint32_t node) {
     }
     run.released = false;
     if (!needed.contains(stage) || run.complete()) continue;
+    for (const StageInput& input : plan_.stages[stage].inputs) {
+      if (std::ranges::none_of(input.parts, [&](const StageInput::Part& part) {
+            return part.held.id != 0 && part.held.node == node;
+          }))
+        continue;
+      throw Error(ErrorKind::unavailable, "a worker that held some of an IMDC was lost",
+                  "run the statement again");
+    }
     open_.insert(stage);
     needed.insert(run.needs.begin(), run.needs.end());
   }
 }
 
 std::optional<Job::ResultRun> Job::next_result() {
+  if (plan_.result.empty()) return std::nullopt;
   const StageRun& last = runs_.back();
   for (; result_task_ < last.done_prefix; ++result_task_, result_piece_ = 0) {
     const Task& task = last.tasks[result_task_];
@@ -202,6 +211,37 @@ std::vector<Bytes> Job::segments() const {
     for (const auto record : task.report->getSegments()) records.push_back(copy_bytes(record));
   }
   return records;
+}
+
+std::vector<GroupKey> Job::last_groups() const {
+  std::vector<GroupKey> keys;
+  for (const Group& group : runs_.back().groups) keys.push_back(group.key);
+  return keys;
+}
+
+std::vector<Job::Output> Job::last_output() const {
+  std::vector<Output> pieces;
+  const std::vector<Task>& tasks = runs_.back().tasks;
+  for (uint32_t task = 0; task < tasks.size(); ++task) {
+    for (uint32_t index = 0; index < tasks[task].report->getPieces().size(); ++index)
+      pieces.push_back(output_of(runs_.size() - 1, task, index));
+  }
+  return pieces;
+}
+
+void Job::for_each_side_effect(const std::function<void(wire::TaskReport::SideEffect::Reader,
+                                                        std::vector<Output>)>& visit) const {
+  for (uint32_t stage = 0; stage < runs_.size(); ++stage) {
+    for (uint32_t task = 0; task < runs_[stage].tasks.size(); ++task) {
+      for (uint32_t index = 0;
+           const auto effect : runs_[stage].tasks[task].report->getSideEffects()) {
+        std::vector<Output> pieces;
+        while (pieces.size() < effect.getPieceCount())
+          pieces.push_back(output_of(stage, task, index++, true));
+        visit(effect, std::move(pieces));
+      }
+    }
+  }
 }
 
 }  // namespace weft::plan

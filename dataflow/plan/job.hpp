@@ -41,7 +41,20 @@ class Job {
     size_t rows = 0;
   };
 
-  Job(uint64_t id, Plan plan);
+  /// A piece that a task has left with the partition actor of its node.
+  struct Output {
+    GroupKey bucket;
+    uint32_t node;
+    TaskKey task;
+    uint32_t index;
+    size_t rows;
+    size_t bytes;
+
+    void write(wire::PieceRef::Builder out) const;
+  };
+
+  /// The jobs of one statement share its id, and are told apart by their attempts.
+  Job(uint64_t id, Plan plan, uint32_t first_attempt = 1);
 
   const Plan& plan() const { return plan_; }
   /// It rises each time that the running tasks are given up.
@@ -67,6 +80,11 @@ class Job {
   bool finished();
   /// The catalog records of what a write wrote, in source order.
   std::vector<Bytes> segments() const;
+  /// The groups of the last stage, and its pieces in their order.
+  std::vector<GroupKey> last_groups() const;
+  std::vector<Output> last_output() const;
+  void for_each_side_effect(const std::function<void(wire::TaskReport::SideEffect::Reader,
+                                                     std::vector<Output>)>& visit) const;
 
  private:
   struct SourceRef {
@@ -90,6 +108,7 @@ class Job {
     uint32_t attempt = 0;
     uint32_t node = 0;
     Message<wire::TaskReport> report;
+    std::optional<uint32_t> home;  ///< The node that holds the first IMDC piece that it reads.
   };
 
   struct StageRun {
@@ -112,8 +131,7 @@ class Job {
   // job_tasks.cpp
   void divide(uint32_t stage);
   void write_source(wire::Task::Source::Builder out, uint32_t stage, SourceRef source) const;
-  void write_piece(wire::PieceRef::Builder out, uint32_t stage, uint32_t task,
-                   uint32_t index) const;
+  Output output_of(uint32_t stage, uint32_t task, uint32_t index, bool is_side = false) const;
 
   // job.cpp
   bool is_ready(uint32_t stage) const;
@@ -125,7 +143,7 @@ class Job {
   Plan plan_;
   std::vector<StageRun> runs_;
   std::set<uint32_t> open_;  ///< The stages that are needed and not complete.
-  uint32_t attempt_ = 1;
+  uint32_t attempt_;
   std::vector<uint32_t> released_;
   uint32_t result_task_ = 0;
   uint32_t result_piece_ = 0;

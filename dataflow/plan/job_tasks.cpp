@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "codecs/errors.hpp"
 #include "codecs/hash.hpp"
@@ -69,30 +70,50 @@ void Job::divide(uint32_t stage) {
       weight += run.groups[end++].weight;
     run.pending.insert(run.tasks.size());
     run.tasks.push_back({first, end});
+    for (const SourceRef source : run.groups[first].sources | std::views::take(1)) {
+      const StageInput& input = plan.inputs[source.input];
+      if (!input.exchange && input.parts[source.index].held.id != 0)
+        run.tasks.back().home = input.parts[source.index].held.node;
+    }
   }
   run.divided = true;
 }
 
-void Job::write_piece(wire::PieceRef::Builder out, uint32_t stage, uint32_t task,
-                      uint32_t index) const {
-  const Task& producer = runs_[stage].tasks[task];
-  const auto piece = producer.report->getPieces()[index];
-  out.setNode(producer.node);
-  out.setStage(stage);
-  out.setTask(task);
-  out.setAttempt(producer.attempt);
+void Job::Output::write(wire::PieceRef::Builder out) const {
+  out.setNode(node);
+  out.setStage(task.stage);
+  out.setTask(task.task);
+  out.setAttempt(task.attempt);
   out.setIndex(index);
-  out.setRows(piece.getRows());
-  out.setBytes(piece.getBytes());
+  out.setRows(rows);
+  out.setBytes(bytes);
+}
+
+Job::Output Job::output_of(uint32_t stage, uint32_t task, uint32_t index, bool is_side) const {
+  const Task& producer = runs_[stage].tasks[task];
+  const auto piece =
+      (is_side ? producer.report->getSidePieces() : producer.report->getPieces())[index];
+  return {read_strings(piece.getBucket()),
+          producer.node,
+          {is_side ? stage | side_stage_bit : stage, task, producer.attempt},
+          index,
+          piece.getRows(),
+          piece.getBytes()};
 }
 
 void Job::write_source(wire::Task::Source::Builder out, uint32_t stage, SourceRef source) const {
   const StageInput& input = plan_.stages[stage].inputs[source.input];
   out.setInput(source.input);
   if (input.exchange)
-    return write_piece(out.initPiece(), *input.exchange, source.task, source.index);
+    return output_of(*input.exchange, source.task, source.index).write(out.initPiece());
   const StageInput::Part& part = input.parts[source.index];
-  part.segment ? out.setSegment(part.segment->record->getPlace()) : out.setFile(*part.file);
+  if (part.segment) return out.setSegment(part.segment->record->getPlace());
+  if (part.held.id == 0) return out.setFile(*part.file);
+  auto piece = out.initPiece();
+  piece.setNode(part.held.node);
+  piece.setHeld(part.held.id);
+  piece.setRows(part.rows);
+  piece.setBytes(part.held.bytes);
 }
 
 void Job::write_task(wire::Task::Builder out, TaskKey key) const {
@@ -131,7 +152,7 @@ void Job::write_task(wire::Task::Builder out, TaskKey key) const {
 void Job::write_result_pieces(wire::Envelope::Fetch::Builder out, const ResultRun& run) const {
   auto pieces = out.initPieces(run.count);
   for (uint32_t i = 0; i < run.count; ++i)
-    write_piece(pieces[i], runs_.size() - 1, run.task, run.first + i);
+    output_of(runs_.size() - 1, run.task, run.first + i).write(pieces[i]);
 }
 
 }  // namespace weft::plan

@@ -10,6 +10,7 @@
 #include "codecs/schemas/plan.capnp.h"
 #include "dataflow/plan/expression.hpp"
 #include "dataflow/plan/file_list.hpp"
+#include "dataflow/plan/imdc.hpp"
 #include "dataflow/storage/catalog.hpp"
 
 /// The bound plan: what to compute, but not yet where.
@@ -57,6 +58,8 @@ struct Alignment {
   /// range, list entry or bucket is a group.
   bool follows_storage = false;
   wire::Unmatched unmatched = wire::Unmatched::FAIL;
+  /// If set, each aligned input is kept in an IMDC of the statement whose name starts so.
+  std::string cache_prefix;
   Location at;
 };
 
@@ -163,6 +166,8 @@ struct CallPlugin {
   int32_t method = 0;
   bool stays_in_place = false;    ///< It is a combiner, so the rows of a key need not meet.
   bool calls_on_no_rows = false;  ///< In `mr`, where an empty group is a key too.
+  bool is_volatile = false;
+  uint64_t build = 0;
   std::string title;
   Exprs group_key;
   Location at;
@@ -176,9 +181,18 @@ struct CallLambda {
   std::vector<Columns> inputs;
 };
 
+/// Rows that an IMDC holds. Its child computes them; without one, they are read as they are.
+struct Cached {
+  ImdcRequest request;
+  uint64_t signature = 0;  ///< Of the child.
+  Columns all;             ///< An IMDC keeps every column, whichever its reader needs.
+  Columns filled_from;     ///< The child's.
+};
+
 struct Node {
-  using Operation = std::variant<Scan, ReadFiles, Values, Filter, Project, Join, Aggregate, Sort,
-                                 Limit, UnionAll, ReadNamed, Map, Fold, CallPlugin, CallLambda>;
+  using Operation =
+      std::variant<Scan, ReadFiles, Values, Filter, Project, Join, Aggregate, Sort, Limit, UnionAll,
+                   ReadNamed, Map, Fold, CallPlugin, CallLambda, Cached>;
 
   Operation operation;
   Columns columns;

@@ -85,10 +85,17 @@ void write_offer(wire::Contract::Builder out, Binder& binder, const PluginCall& 
     const Schema columns = schema_of(call.inputs[i].rows.scope.expand({}));
     list[i].setName(as_text(call.inputs[i].name));
     list[i].setKind(inputs[i].kind);
+    list[i].setIsImdc(call.inputs[i].is_imdc);
     write_schema(list[i].initColumns(columns.size()), columns);
     list[i].setKeyCount(static_cast<int32_t>(inputs[i].keys.size()));
     list[i].setOrderCount(static_cast<int32_t>(inputs[i].order.size()));
   }
+  const auto& imdcs = binder.imdc_use().imdcs.all();
+  write_list(out.initImdcs(imdcs.size()), imdcs,
+             [](wire::Contract::Input::Builder to, const auto& entry) {
+               to.setName(as_text(entry.first));
+               write_schema(to.initColumns(entry.second.schema.size()), entry.second.schema);
+             });
   std::unordered_set<std::string> seen;
   write_list(
       out.initClauses(call.clauses.size()), call.clauses,

@@ -53,6 +53,7 @@ class Pruner {
     trim_operation(node, kept);
     keep(node.columns, kept);
     if (node.as<Project>() || node.as<Aggregate>()) needed.clear();
+    if (const auto* cached = node.as<Cached>()) needed = ids_of(cached->filled_from);
     for (const ExprPtr& expr : node.expressions()) collect_columns(*expr, needed);
     for (size_t i = 0; i < node.children.size(); ++i) {
       const auto* all = node.as<UnionAll>();
@@ -80,7 +81,8 @@ class Pruner {
     }
     if (const auto* map = node.as<Map>()) {
       for (const Alignment::Input& input : map->alignment->inputs) {
-        needs_of(input.rows);
+        ColumnSet& needed = needs_of(input.rows);
+        if (!map->alignment->cache_prefix.empty()) needed = ids_of(input.rows->columns);
         if (input.key) keys_[input.rows.get()] = input.key;
       }
     }

@@ -9,6 +9,7 @@
 #include "dataflow/function/lambda.hpp"
 #include "dataflow/function/plugin_library.hpp"
 #include "dataflow/plan/expression.hpp"
+#include "dataflow/plan/imdc.hpp"
 #include "dataflow/sql/syntax.hpp"
 #include "dataflow/storage/data_folder.hpp"
 
@@ -55,6 +56,7 @@ struct SessionState {
 
   DataFolder data;
   Environment environment;
+  ImdcSet imdcs;
   std::map<std::string, TableFunction> functions;
 };
 

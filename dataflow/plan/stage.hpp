@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,12 +13,20 @@ namespace weft::plan {
 
 /// What one reading operator of a stage reads.
 struct StageInput {
-  /// A segment or a part of a file, and the group that reads it.
+  struct Held {
+    uint32_t node = 0;
+    uint64_t id = 0;
+    size_t bytes = 0;
+  };
+
+  /// A segment, a part of a file or a piece of an IMDC, and the group that reads it.
   struct Part {
     GroupKey group;
     size_t rows = 0;
     const Segment* segment = nullptr;
     Message<wire::FileSlice> file;
+    uint64_t lineage = 0;  ///< Stands for its rows.
+    Held held;
   };
 
   std::vector<Part> parts;
@@ -25,6 +34,8 @@ struct StageInput {
   std::optional<uint32_t> exchange;
   /// Every group reads all of it.
   bool shared = false;
+  /// Stands for the table, the files or the IMDC that the parts are of.
+  uint64_t origin = 0;
 };
 
 /// A pipeline that runs once for each of its groups: those listed, and those that have any input.
@@ -42,6 +53,9 @@ struct Stage {
   /// The error for rows that its shuffle has no group for.
   std::function<Error(size_t rows, uint32_t level, std::string_view example)> unmatched;
 
+  /// The earlier stages that must have run.
+  std::set<uint32_t> needs() const;
+
   // For EXPLAIN.
   std::string grouping;
   std::vector<std::string> steps;
@@ -50,7 +64,7 @@ struct Stage {
 struct Plan {
   /// Each after those that it reads. The output of the last is the result.
   std::vector<Stage> stages;
-  /// Empty for a write.
+  /// Empty for a write or a fill.
   Schema result;
   /// Keeps the segments of the parts alive.
   std::vector<Segments> pinned;

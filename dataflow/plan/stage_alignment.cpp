@@ -110,6 +110,10 @@ Fragment Stager::lower(const Node& node, const Map& map, Setting setting) {
   forbid_by_partition(setting, "mr");
   const Alignment& alignment = *map.alignment;
   Grouping grouping{.kind = Grouping::Kind::other, .listed = {}};
+  if (!alignment.inputs[0].key) {
+    grouping.scheme = alignment.scheme;
+    grouping.key_types = alignment.key_types;
+  }
   if (explains_) {
     const ExprPtr& key = alignment.inputs[0].key;
     grouping.description = alignment.scheme.empty() ? "the tables as one piece"
@@ -124,6 +128,15 @@ Fragment Stager::lower(const Node& node, const Map& map, Setting setting) {
   std::map<const NamedRows*, Fragment> tables;
   for (const Alignment::Input& input : alignment.inputs) {
     Fragment& rows = tables[input.rows.get()] = align(alignment, input);
+    if (!alignment.cache_prefix.empty()) {
+      rows.grouping = {.kind = Grouping::Kind::other,
+                       .listed = rows.grouping.listed,
+                       .keyed_by = rows.grouping.keyed_by};
+      const ImdcRequest request{alignment.cache_prefix + std::to_string(tables.size()),
+                                ImdcRequest::Scope::statement};
+      rows = through_imdc(std::move(rows), input.rows->read_columns, input.rows->read_columns,
+                          request, 0);
+    }
     add_groups(grouping, rows.grouping);
     grouping.keyed_by.insert(grouping.keyed_by.end(), rows.grouping.keyed_by.begin(),
                              rows.grouping.keyed_by.end());

@@ -3,6 +3,8 @@
 
 #include "codecs/batch_bytes.hpp"
 #include "codecs/errors.hpp"
+#include "codecs/file.hpp"
+#include "codecs/hash.hpp"
 #include "codecs/names.hpp"
 #include "dataflow/plan/stager.hpp"
 
@@ -55,7 +57,7 @@ Message<wire::FileSlice> slice_of(const InputFile& file, const Columns& columns,
 
 /// Whether reading the rows again costs no more than reading a copy of them would.
 bool is_plain_read(const Node& node) {
-  return node.as<Scan>() || node.as<Values>() ||
+  return node.as<Scan>() || node.as<Values>() || node.as<Cached>() ||
          ((node.as<Project>() || node.as<Filter>()) && is_plain_read(*node.children[0]));
 }
 
@@ -64,7 +66,7 @@ bool is_plain_read(const Node& node) {
 Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
   const Table& table = *scan.table;
   plan_.pinned.push_back(scan.segments);
-  Fragment result{.inputs = {{}}, .rows = 0};
+  Fragment result{.inputs = {{.origin = static_cast<uint64_t>(table.id)}}, .rows = 0};
   result.add(0, node.columns, {}, [&](wire::Operator::Builder out) {
     std::vector<uint32_t> ids;
     for (const uint32_t position : scan.positions) ids.push_back(table.column_ids[position]);
@@ -72,7 +74,10 @@ Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
     out.getScan().setTable(as_text(table.full_name()));
   });
   for (const Segment* segment : scan.picked) {
-    result.inputs[0].parts.push_back({segment->partition, segment->rows(), segment});
+    result.inputs[0].parts.push_back({.group = segment->partition,
+                                      .rows = segment->rows(),
+                                      .segment = segment,
+                                      .lineage = segment->record->getPlace().getChecksum()});
     result.rows += static_cast<double>(segment->rows());
   }
   note(result, [&] {
@@ -119,11 +124,16 @@ Fragment Stager::lower(const Node& node, const ReadFiles& read, Setting /*settin
     auto names = out.initReadFiles(node.columns.size());
     for (size_t i = 0; i < node.columns.size(); ++i) names.set(i, as_text(node.columns[i].name));
   });
-  const auto add_part = [&](size_t rows, Message<wire::FileSlice> slice) {
-    result.inputs[0].parts.push_back({.rows = rows, .file = std::move(slice)});
+  uint64_t version = 0;
+  const auto add_part = [&](size_t rows, const Message<wire::FileSlice>& slice) {
+    result.inputs[0].parts.push_back(
+        {.rows = rows,
+         .file = slice,
+         .lineage = hash_word(version) + hash_bytes(slice.bytes().span())});
     result.rows += static_cast<double>(rows);
   };
   for (const InputFile& file : *read.files) {
+    version = File::open(file.path, O_RDONLY).version();
     if (file.csv)
       add_part(std::filesystem::file_size(file.path) / guessed_csv_row_bytes,
                slice_of(file, node.columns, 0, 0));

@@ -18,10 +18,10 @@ NodePtr optimised(NodePtr root) {
 
 }  // namespace
 
-Plan Stager::query(NodePtr root, bool explains) {
+Plan Stager::query(NodePtr root, ImdcUse& use) {
   const Columns columns = root->columns;
   root = optimised(std::move(root));
-  Stager stager(explains);
+  Stager stager(use);
   Fragment rows = stager.lower(*root, {});
   stager.note(rows, [] { return "give the result, in source order"; });
   stager.seal_in_order(std::move(rows), columns);
@@ -29,11 +29,10 @@ Plan Stager::query(NodePtr root, bool explains) {
   return std::move(stager.plan_);
 }
 
-Plan Stager::write(NodePtr root, const Table& table, const std::string& folder, const Location& at,
-                   bool explains) {
+Plan Stager::write(NodePtr root, const Table& table, const Location& at, ImdcUse& use) {
   const Columns columns = root->columns;
   root = optimised(std::move(root));
-  Stager stager(explains);
+  Stager stager(use);
   Fragment rows = stager.lower(*root, {});
   if (!table.scheme.empty()) {
     Shuffle how{.scheme = table.scheme,
@@ -62,7 +61,7 @@ Plan Stager::write(NodePtr root, const Table& table, const std::string& folder, 
   });
   stager.seal(std::move(rows), [&](wire::Stage::Sink::Builder sink) {
     auto out = sink.initWrite();
-    out.setFolder(as_text(folder));
+    out.setFolder(as_text(use.is_dry ? "" : use.begin_write()));
     out.setColumns(as_list(table.column_ids));
     out.setSortedBy(as_list(table.sorted_by));
     out.setPartitioned(!table.scheme.empty());

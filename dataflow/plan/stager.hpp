@@ -3,6 +3,7 @@
 #include <map>
 
 #include "dataflow/plan/fragment.hpp"
+#include "dataflow/plan/imdc_use.hpp"
 
 namespace weft::plan {
 
@@ -10,11 +11,10 @@ namespace weft::plan {
 /// partitioning falls short, and are sorted only where what is known of their order does.
 class Stager {
  public:
-  /// Optimises `root`. The steps of the stages are described only if it `explains`.
-  static Plan query(NodePtr root, bool explains);
-  /// `root` has the table's columns. `folder` is where the segment files go.
-  static Plan write(NodePtr root, const Table& table, const std::string& folder, const Location& at,
-                    bool explains);
+  /// Each optimises `root`, and throws `FillNeeded` if an IMDC that it reads must be filled first.
+  static Plan query(NodePtr root, ImdcUse& use);
+  /// `root` has the table's columns.
+  static Plan write(NodePtr root, const Table& table, const Location& at, ImdcUse& use);
 
  private:
   /// Where the node being lowered stands.
@@ -33,7 +33,7 @@ class Stager {
     decltype(Stage::unmatched) complaint;
   };
 
-  explicit Stager(bool explains) : explains_(explains) {}
+  explicit Stager(ImdcUse& use) : use_(use), explains_(use.explains) {}
 
   // stager.cpp: ending stages, and moving rows between them.
   Fragment lower(const Node& node, Setting setting);
@@ -86,11 +86,20 @@ class Stager {
   void cogroup(const Node& node, const CallPlugin& call, std::vector<Fragment>& inputs,
                Setting setting);
 
+  // stage_imdc.cpp
+  Fragment lower(const Node& node, const Cached& cached, Setting setting);
+  /// `rows`, read from an IMDC whose groups are all fresh.
+  Fragment through_imdc(Fragment rows, const Columns& all, const Columns& wanted,
+                        const ImdcRequest& request, uint64_t signature);
+  Fragment read_imdc(const Imdc& imdc, const Shape& shape, const Columns& all,
+                     const Columns& wanted);
+
   // stage_alignment.cpp
   Fragment lower(const Node& node, const Map& map, Setting setting);
   Fragment lower(const Node& node, const Fold& fold, Setting setting);
   Fragment align(const Alignment& alignment, const Alignment::Input& input);
 
+  ImdcUse& use_;
   bool explains_;
   Plan plan_;
   size_t lowered_ = 0;

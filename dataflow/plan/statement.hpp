@@ -4,40 +4,59 @@
 
 #include "codecs/envelope.hpp"
 #include "dataflow/exec/cancellation.hpp"
+#include "dataflow/plan/imdc_drafts.hpp"
 #include "dataflow/plan/session_state.hpp"
-#include "dataflow/plan/stage.hpp"
 
 namespace weft::plan {
 
+class Binder;
 struct Write;
 
-/// One statement, from its text to its commit. While it lives, the files of the tables that it has
-/// seen stay in place. If it is destroyed before `commit`, it has changed nothing.
+/// One statement, from its text to its commit: a job for each IMDC that it must fill, and then its
+/// own. While it lives, the files of the tables that it has seen stay in place. A job that is not
+/// committed changes nothing.
 class Statement {
  public:
-  /// Plans the statement of an "execute" envelope, or carries it out if it reads no rows.
-  Statement(SessionState& session, const Envelope& request, const Cancellation& cancellation);
+  /// Parses the statement of an "execute" envelope.
+  Statement(SessionState& session, Envelope request, Cancellation cancellation);
   Statement(const Statement&) = delete;
   Statement& operator=(const Statement&) = delete;
   ~Statement();
 
-  /// The job to run, if there is one. It can be taken once.
-  std::optional<Plan> take_plan() { return std::exchange(plan_, {}); }
-  /// Whether it has dropped tables, whose files the nodes may still have mapped.
+  /// The next job to run, or nothing if the statement is done. One that reads no rows is carried
+  /// out here.
+  std::optional<Plan> next_plan(const std::set<uint32_t>& live_nodes);
+  /// Takes the output of the finished job, and says which pieces must reach IMDC actors before
+  /// `commit`.
+  const std::vector<Handover>& collect(const Job& job, const std::set<uint32_t>& live_nodes);
+  /// Publishes what the job has written and filled. `spilled` are the handed pieces that are on
+  /// disk.
+  void commit(const Job& job, const std::set<uint64_t>& spilled);
+
+  /// Whether it has dropped files, which the nodes may still have mapped.
   bool removes_files() const { return removes_files_; }
-  /// Publishes the segments of a write. For any other statement it does nothing.
-  void commit(std::span<const Bytes> segments);
 
  private:
-  void prepare(const ast::Statement& statement, const Cancellation& cancellation);
-  void plan_write(const Write& write, bool explains);
+  std::optional<Plan> plan();
+  std::optional<Plan> plan(const ast::QueryPtr& query, Binder& binder);
+  std::optional<Plan> plan(const ast::CreateImdc& create, Binder& binder);
+  Plan plan(const Write& write);
+  void load_persistent_imdcs();
 
   SessionState& session_;
+  Envelope request_;
+  Cancellation cancellation_;
+  std::optional<ast::Statement> syntax_;  ///< Nothing if rows are appended.
   std::optional<File> pin_;
+  ImdcUse use_;
+  bool planned_ = false;
+  bool removes_files_ = false;
+
+  // Of the present job.
   std::optional<Table> target_;
   std::optional<PendingWrite> write_;
-  std::optional<Plan> plan_;
-  bool removes_files_ = false;
+  std::optional<FillNeeded> fill_;
+  std::optional<ImdcDrafts> drafts_;
 };
 
 }  // namespace weft::plan

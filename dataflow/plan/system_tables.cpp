@@ -103,6 +103,23 @@ SystemTable partitions(SessionState& session) {
   return rows.finish();
 }
 
+SystemTable imdcs(const SessionState& session) {
+  Rows rows({{"name", types::string},
+             {"scope", types::string},
+             {"row_count", types::int64},
+             {"memory_bytes", types::int64},
+             {"spilled_bytes", types::int64},
+             {"hits", types::int64},
+             {"groups_computed", types::int64}});
+  constexpr std::array scopes{"statement", "session", "persistent"};
+  for (const auto& [key, imdc] : session.imdcs.all()) {
+    const Imdc::Totals totals = imdc.totals();
+    rows.add(imdc.request.name, scopes[static_cast<size_t>(imdc.request.scope)], totals.rows,
+             totals.memory_bytes, totals.spilled_bytes, imdc.hits, imdc.groups_computed);
+  }
+  return rows.finish();
+}
+
 std::string usage_of(const ast::CreateFunction& function) {
   std::string text;
   for (const auto& parameter : function.parameters) {
@@ -132,12 +149,15 @@ SystemTable functions(const SessionState& session) {
 
 }  // namespace
 
-std::vector<std::string> system_table_names() { return {"tables", "partitions", "functions"}; }
+std::vector<std::string> system_table_names() {
+  return {"tables", "partitions", "functions", "imdcs"};
+}
 
 std::optional<SystemTable> system_table(std::string_view name, SessionState& session) {
   if (same_name(name, "tables")) return tables(session);
   if (same_name(name, "partitions")) return partitions(session);
   if (same_name(name, "functions")) return functions(session);
+  if (same_name(name, "imdcs")) return imdcs(session);
   return std::nullopt;
 }
 

@@ -12,8 +12,10 @@ ast::Statement Parser::statement() {
   if (peek().kind != Token::Kind::end) fail("the end of the statement");
   const bool has_plan = std::holds_alternative<ast::QueryPtr>(result.body) ||
                         std::holds_alternative<ast::Insert>(result.body) ||
+                        std::holds_alternative<ast::CreateImdc>(result.body) ||
                         std::holds_alternative<ast::Copy>(result.body);
-  if (result.explain && !has_plan) throw mistake(at, "EXPLAIN takes a query, an INSERT or a COPY");
+  if (result.explain && !has_plan)
+    throw mistake(at, "EXPLAIN takes a query, an INSERT, a COPY or a CREATE IMDC");
   return result;
 }
 
@@ -52,10 +54,17 @@ ast::Statement::Body Parser::statement_body() {
 ast::Statement::Body Parser::create() {
   const bool replaces = accept("OR", "REPLACE");
   if (accept("FUNCTION")) return create_function(replaces);
-  refuse({"VIEW", "INDEX", "TEMP", "TEMPORARY", "IMDC", "PERSISTENT"}, " after CREATE");
-  if (replaces) fail("FUNCTION");
+  if (const bool persistent = accept("PERSISTENT", "IMDC"); persistent || accept("IMDC")) {
+    ast::CreateImdc imdc{name("a name"), persistent};
+    if (accept("MEMORY")) imdc.memory = expression();
+    expect("AS");
+    imdc.query = query();
+    return imdc;
+  }
+  refuse({"VIEW", "INDEX", "TEMP", "TEMPORARY"}, " after CREATE");
+  if (replaces) fail("FUNCTION or IMDC");
   if (accept("TABLE")) return create_table();
-  if (!accept("DATABASE")) fail("DATABASE, TABLE or FUNCTION");
+  if (!accept("DATABASE")) fail("DATABASE, TABLE, FUNCTION or IMDC");
   ast::CreateDatabase database;
   database.if_absent = if_not_exists();
   database.name = name("a name");
@@ -113,8 +122,10 @@ ast::Drop Parser::drop() {
     result.kind = Kind::database;
   } else if (accept("FUNCTION")) {
     result.kind = Kind::function;
+  } else if (accept("IMDC")) {
+    result.kind = Kind::imdc;
   } else if (!accept("TABLE")) {
-    fail("DATABASE, TABLE or FUNCTION");
+    fail("DATABASE, TABLE, FUNCTION or IMDC");
   }
   result.if_present = peek(1).is("EXISTS") && accept("IF", "EXISTS");
   result.name = result.kind == Kind::table ? table_name() : ast::TableName{{}, name("a name")};

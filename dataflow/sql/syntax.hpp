@@ -174,8 +174,15 @@ struct CreateFunction {
   QueryPtr body;
 };
 
+struct CreateImdc {
+  Name name;
+  bool persistent = false;
+  std::optional<Expr> memory;
+  QueryPtr query;
+};
+
 struct Drop {
-  enum class Kind : uint8_t { database, table, function };
+  enum class Kind : uint8_t { database, table, function, imdc };
 
   Kind kind = Kind::table;
   TableName name;
@@ -211,8 +218,8 @@ struct Copy {
 };
 
 struct Statement {
-  using Body = std::variant<QueryPtr, CreateDatabase, CreateTable, CreateFunction, Drop, Use, Let,
-                            Load, Insert, Copy>;
+  using Body = std::variant<QueryPtr, CreateDatabase, CreateTable, CreateFunction, CreateImdc, Drop,
+                            Use, Let, Load, Insert, Copy>;
 
   Body body;
   bool explain = false;

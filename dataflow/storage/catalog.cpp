@@ -1,7 +1,6 @@
 #include "dataflow/storage/catalog.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "codecs/errors.hpp"
 #include "codecs/hash.hpp"
@@ -20,7 +19,8 @@ constexpr auto definitions = std::to_array<std::string_view>({
     "STRICT",
     "CREATE TABLE segments (id INTEGER PRIMARY KEY, table_id INT, record BLOB) STRICT",
     "CREATE INDEX segments_of_table ON segments (table_id)",
-    "CREATE TABLE writes (name TEXT PRIMARY KEY, table_id INT) STRICT",
+    "CREATE TABLE imdcs (name TEXT PRIMARY KEY, checksum INT, record BLOB) STRICT",
+    "CREATE TABLE writes (name TEXT PRIMARY KEY, table_id INT, imdc TEXT) STRICT",
     "CREATE TABLE dropped_writes (name TEXT PRIMARY KEY) STRICT",
 });
 
@@ -173,7 +173,7 @@ void Catalog::add_segments(const Table& table, std::string_view name,
     sqlite_.run("INSERT INTO segments VALUES (NULL, ?, ?)", table.id, record);
     digest.add(record);
   }
-  sqlite_.run("INSERT INTO writes VALUES (?, ?)", name, table.id);
+  sqlite_.run("INSERT INTO writes VALUES (?, ?, NULL)", name, table.id);
   sqlite_.run("UPDATE tables SET segment_count = ?, segment_digest = ? WHERE id = ?", digest.count,
               static_cast<int64_t>(digest.sum), table.id);
 }
@@ -188,6 +188,30 @@ void Catalog::remove_table(const Table& table) {
 
 void Catalog::remove_database(std::string_view name) const {
   sqlite_.run("DELETE FROM databases WHERE name = ?", fold_case(name));
+}
+
+void Catalog::for_each_imdc(const std::function<void(const std::string&, uint64_t,
+                                                     const std::function<Bytes()>&)>& visit) const {
+  for (auto rows = sqlite_.query("SELECT record, checksum, name FROM imdcs"); rows.next();) {
+    visit(rows.text(2), static_cast<uint64_t>(rows.integer(1)), [&] { return verified(rows); });
+  }
+}
+
+void Catalog::put_imdc(std::string_view name, const Bytes& record,
+                       const std::set<std::string>& writes) const {
+  remove_imdc(name);
+  sqlite_.run("INSERT INTO imdcs VALUES (?, ?, ?)", fold_case(name), checksum_of(record), record);
+  for (const std::string& write : writes) {
+    sqlite_.run("INSERT INTO writes VALUES (?, NULL, ?)", write, fold_case(name));
+    forget_dropped_write(write);
+  }
+}
+
+void Catalog::remove_imdc(std::string_view name) const {
+  sqlite_.run("INSERT OR IGNORE INTO dropped_writes SELECT name FROM writes WHERE imdc = ?",
+              fold_case(name));
+  sqlite_.run("DELETE FROM writes WHERE imdc = ?", fold_case(name));
+  sqlite_.run("DELETE FROM imdcs WHERE name = ?", fold_case(name));
 }
 
 bool Catalog::has_write(std::string_view name) const {

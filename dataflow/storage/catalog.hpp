@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "dataflow/storage/sqlite.hpp"
@@ -39,6 +41,15 @@ class Catalog {
   void add_segments(const Table& table, std::string_view name, std::span<const Bytes> records);
   void remove_table(const Table& table);
   void remove_database(std::string_view name) const;
+
+  /// Calls `visit(folded name, checksum, read)` for each persistent IMDC. `read()` gives its
+  /// record.
+  void for_each_imdc(const std::function<void(const std::string&, uint64_t,
+                                              const std::function<Bytes()>&)>& visit) const;
+  /// `writes` are all those that hold its segments. The others that it had are dropped.
+  void put_imdc(std::string_view name, const Bytes& record,
+                const std::set<std::string>& writes) const;
+  void remove_imdc(std::string_view name) const;
 
   bool has_write(std::string_view name) const;
   /// The writes of dropped tables, whose files may still be there.

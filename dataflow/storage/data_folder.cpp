@@ -99,8 +99,8 @@ PendingWrite::~PendingWrite() {
 
 std::string PendingWrite::folder() const { return fs::path(segments_folder) / name_; }
 
-void PendingWrite::commit(const Table& table, std::span<const Bytes> segments) {
-  if (segments.empty()) return;
+void PendingWrite::commit(std::span<const Bytes> segments,
+                          const std::function<void(std::string_view)>& record) {
   std::set<fs::path> listed;
   for (const Bytes& segment : segments) {
     listed.insert(data_.path_ / view(Message<wire::Segment>(segment)->getPlace().getFile()));
@@ -114,7 +114,7 @@ void PendingWrite::commit(const Table& table, std::span<const Bytes> segments) {
     sync_path(data_.path_ / segments_folder);
   }
   const auto transaction = data_.catalog_.write();
-  data_.catalog_.add_segments(table, name_, segments);
+  record(name_);
   transaction.commit();
 }
 

@@ -44,8 +44,9 @@ class PendingWrite {
 
   /// Relative to the data folder.
   std::string folder() const;
-  /// Syncs the files, and then adds all the segments in one transaction.
-  void commit(const Table& table, std::span<const Bytes> segments);
+  /// Syncs the files of the segments, and then calls `record(name of this write)` in one
+  /// transaction.
+  void commit(std::span<const Bytes> segments, const std::function<void(std::string_view)>& record);
 
  private:
   DataFolder& data_;

@@ -6,7 +6,7 @@
 
 namespace weft {
 
-void PieceStore::put(Key first, std::span<const Bytes> pieces) {
+void PieceStore::put(Key first, std::span<const Bytes> pieces, size_t stage_allowance_bytes) {
   if (pieces.empty()) return;
   Stage& stage = stages_[{first.job, first.stage}];
   std::vector<Piece>& held = stage.attempts[{first.task, first.attempt}];
@@ -14,7 +14,8 @@ void PieceStore::put(Key first, std::span<const Bytes> pieces) {
     throw Error(ErrorKind::unavailable, "some of a task's output was lost");
   size_t bytes = 0;
   for (const Bytes& piece : pieces) bytes += piece.size;
-  if (memory_bytes_ + bytes <= allowance_bytes_) {
+  if (memory_bytes_ + bytes <= allowance_bytes_ &&
+      stage.memory_bytes + bytes <= stage_allowance_bytes) {
     for (const Bytes& piece : pieces) held.push_back({piece});
     memory_bytes_ += bytes;
     stage.memory_bytes += bytes;
@@ -46,6 +47,12 @@ Bytes PieceStore::get(const Key& key, bool remove) {
   if (stage.mapping.size < piece.offset + piece.bytes.size)
     stage.mapping = stage.spill->map(stage.spill->size());
   return stage.mapping.slice(piece.offset, piece.bytes.size);
+}
+
+bool PieceStore::is_spilled(const Key& key) const {
+  return !stages_.at({key.job, key.stage})
+              .attempts.at({key.task, key.attempt})[key.index]
+              .bytes.data;
 }
 
 void PieceStore::release(uint64_t job, uint32_t stage) {

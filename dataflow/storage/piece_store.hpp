@@ -24,9 +24,12 @@ class PieceStore {
       : spill_folder_(std::move(spill_folder)), allowance_bytes_(allowance_bytes) {}
 
   /// Stores `pieces` under consecutive indexes from that of `first`.
-  void put(Key first, std::span<const Bytes> pieces);
+  /// At most `stage_allowance_bytes` of their stage stay in memory.
+  void put(Key first, std::span<const Bytes> pieces, size_t stage_allowance_bytes);
   /// Throws `ErrorKind::unavailable` if the piece is not here.
   Bytes get(const Key& key, bool remove);
+  /// Of a piece that `get` has found and not removed.
+  bool is_spilled(const Key& key) const;
   void release(uint64_t job, uint32_t stage);
   void release(uint64_t job);
 

@@ -10,6 +10,8 @@ const WeftPlugin& plugin();
 
 // Each is defined in the file of its name.
 WeftFunction attribution();
+WeftFunction imdc_adapter();
+WeftFunction kmeans_step();
 WeftFunction npath();
 WeftFunction pivot();
 WeftFunction sessionize();

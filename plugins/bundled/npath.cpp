@@ -168,7 +168,7 @@ class NPath {
     Output output;
     for (const ClauseValue& item : some_values(contract.use_clause("RESULT"), "RESULT"))
       results_.emplace_back(contract.input(), item, symbols_, output);
-    contract.set_output(std::move(output));
+    contract.set_output(output);
     contract.complete();
   }
 

@@ -28,7 +28,7 @@ class Pivot {
       output += Output().with(std::move(renamed), 0);
       chosen_.emplace_back();
     }
-    contract.set_output(std::move(output));
+    contract.set_output(output);
     contract.complete();
   }
 

@@ -111,7 +111,9 @@ BOOST_AUTO_TEST_CASE(the_example_script_gives_the_known_ratios) {
 }
 
 BOOST_AUTO_TEST_CASE(the_examples_of_functions_give_the_rows_that_they_end_with) {
-  check_case(read_case("examples/funnel.sql"), {});
+  for (const char* file :
+       {"examples/funnel.sql", "examples/kmeans.sql", "examples/least_squares.sql"})
+    check_case(read_case(file), {});
   auto plugin = read_case("examples/cancel_ratio_plugin.sql");
   const std::string_view usual = "build/lib";
   plugin.script.replace(plugin.script.find(usual), usual.size(),

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
+from imdc_jobs import measure_imdcs, time_kmeans
 from peers import DuckDb, Rows, best_of, polars_cancel_ratio, time_duckdb_load
 from weft_runs import Weft, as_mr
 
@@ -174,6 +175,9 @@ def main() -> None:
         measure_scaling(weft, options.repeats)
         measure_tiny_groups(weft, options.repeats)
         measure_tiny_keys(weft, options.repeats)
+        ours, theirs = time_kmeans(weft, Path(scratch), threads)
+        report("k-means", ours, {"DuckDB": theirs}, 5)
+        measure_imdcs(weft, *as_mr(QUERIES["cancel_ratio"]), options.repeats)
 
 
 if __name__ == "__main__":

@@ -36,11 +36,17 @@ class Weft:
         lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
         return [tuple(json.loads(line).values()) for line in lines]
 
-    def seconds(self, setup: str, statement: str, repeats: int, *flags: str) -> list[float]:
-        """The time of each repeat, in one process. The first maps and checks the files."""
-        command = self.command(setup + statement * repeats, "--timer", "--format", "arrow", *flags)
+    def seconds(
+        self, setup: str, statement: str, repeats: int, *flags: str, then: str = ""
+    ) -> list[float]:
+        """The time of each repeat, and of `then`, in one process. The first maps and checks the files."""
+        command = self.command(
+            setup + statement * repeats + then, "--timer", "--format", "arrow", *flags
+        )
         run = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
-        return [float(line.split()[-2]) for line in run.stderr.splitlines()[-repeats:]]
+        return [
+            float(line.split()[-2]) for line in run.stderr.splitlines()[-repeats - bool(then) :]
+        ]
 
     def peak_memory_mb(self, script: str, *flags: str) -> float:
         """The most anonymous memory, which leaves out mapped files, sampled every millisecond."""

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include <arrow/type_fwd.h>
 #include <weft/error.hpp>
@@ -77,9 +78,13 @@ class Session {
   /// Lines up SQL queries, as multiTableRepartitionDS does; or one with no column, as sqlDS does.
   Sources multi_table_repartition_ds(const std::vector<std::string>& queries,
                                      const Repartition& how = {});
-  /// The rows of `mr`. The session keeps its lambdas until the next call of this.
+  /// The rows of `mr`. The session keeps its lambdas until the next `mr` or `imr`.
   Result mr(const Sources& sources, Function map, Function reduce = {}, Function final = {},
             bool parallel = true);
+
+  /// The last state of `imr`. `initial` is a query, and `until` a count of rounds or a function.
+  Result imr(const Sources& sources, std::string_view initial, Function map, Function reduce,
+             Function final, std::variant<uint64_t, Function> until);
 
   /// Makes the running statement, and the script that it is in, fail with `ErrorKind::cancelled`.
   void cancel();

@@ -14,6 +14,7 @@
 ///
 /// An exception from any of them fails the statement with its message.
 
+#include <weft/plugin/collection.hpp>
 #include <weft/plugin/contract.hpp>
 #include <weft/plugin/definition.hpp>
 #include <weft/plugin/emitter.hpp>

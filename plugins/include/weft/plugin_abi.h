@@ -103,6 +103,8 @@ typedef struct WeftClause {
 
 enum { WEFT_KEEPS_PARTITIONING = 1, WEFT_KEEPS_ORDER = 2 };
 
+enum { WEFT_REFRESH_STALE, WEFT_REFRESH_ALWAYS, WEFT_REFRESH_NEVER };
+
 typedef struct WeftContract WeftContract;
 
 /* Each function gives -1 if it fails. Weft has then noted why, and the plugin should return NULL.
@@ -141,6 +143,20 @@ struct WeftContract {
    * the parts meet. Its output is this function's input. */
   int32_t (*set_combiner)(WeftContract*, const char* function);
 
+  /* Says that equal inputs may give other rows, so that an IMDC of them is never found fresh. */
+  int32_t (*set_volatile)(WeftContract*);
+
+  /* Ties the output to an IMDC. While that is usable, the function is not run and its input is not
+   * read. A size of -1 is the default, and `refresh` is WEFT_REFRESH_STALE or its like. */
+  int32_t (*tie_output)(WeftContract*, const char* imdc, int64_t memory_mb, int32_t refresh);
+  /* Makes the function's IMDCs last for the session, and not just the statement. */
+  int32_t (*use_session_scope)(WeftContract*);
+  /* Gives the number of an IMDC's columns, and points `columns` at them; or 0 if it is absent. */
+  int32_t (*find_imdc)(WeftContract*, const char* imdc, const WeftField** columns);
+  /* Gives the index of a further DIMENSION input that is the IMDC. The first time, this fails, and
+   * Weft negotiates again with the input added. */
+  int32_t (*add_imdc_input)(WeftContract*, const char* imdc);
+
   int32_t (*complete)(WeftContract*);
   int32_t (*fail)(WeftContract*, const char* message);
 };
@@ -166,9 +182,16 @@ typedef struct WeftOutput {
 
 enum { WEFT_ON_ROWS = 1, WEFT_ON_PARTITION = 2, WEFT_ON_MULTIPLE_INPUTS = 4 };
 
+typedef struct WeftColumn {
+  const char* name;
+  const char* type;
+  int32_t layout;
+} WeftColumn;
+
 typedef struct WeftCall WeftCall;
 
-/* Many whole keys at once. Without PARTITION BY, it is some rows, as one key. */
+/* Many whole keys at once. Without PARTITION BY, it is some rows, as one key. An instance finds
+ * this at one address in all its calls. */
 struct WeftCall {
   int32_t method; /* One of the function's WEFT_ON_ROWS and its like. */
   int32_t key_count;
@@ -179,6 +202,14 @@ struct WeftCall {
   /* Each gives -1 if the plugin should return at once. */
   int32_t (*emit)(WeftCall*, const WeftOutput*);
   int32_t (*fail)(WeftCall*, const char* message);
+
+  /* The instance's own part of an IMDC. `create_imdc` gives a handle. The rows of a finalised one
+   * stay valid for as long as the instance lives. */
+  int32_t (*create_imdc)(WeftCall*, const char* name, int32_t column_count,
+                         const WeftColumn* columns, int64_t memory_mb);
+  int32_t (*append_imdc)(WeftCall*, int32_t handle, const WeftOutput*);
+  int32_t (*finalise_imdc)(WeftCall*, int32_t handle, const WeftRows** rows);
+  int32_t (*remove_imdc)(WeftCall*, const char* name);
 };
 
 typedef struct WeftFunction {

@@ -184,6 +184,7 @@ class Output {
 
  private:
   friend class Contract;
+  friend class Collection;
   friend class Emitter;
 
   enum class Kind : uint8_t { computed, copied, keys };
@@ -270,6 +271,18 @@ class Input {
   int32_t index_;
 };
 
+/// When an IMDC that exists is filled again.
+enum class Refresh : uint8_t {
+  stale = WEFT_REFRESH_STALE,  ///< The groups whose inputs have changed.
+  always = WEFT_REFRESH_ALWAYS,
+  never = WEFT_REFRESH_NEVER,
+};
+
+struct ImdcOptions {
+  int64_t memory_mb = -1;  ///< Rows beyond it go to disk. -1 is the default.
+  Refresh refresh = Refresh::stale;
+};
+
 /// What a function and Weft agree on before any row is read. The constructor of a function reads
 /// its inputs and clauses, sets its output and completes. It runs again for each instance.
 class Contract {
@@ -301,7 +314,7 @@ class Contract {
   }
 
   /// Call it once.
-  void set_output(Output output) {
+  void set_output(const Output& output) {
     for (const Output::Part& part : output.parts_) {
       if (part.kind == Output::Kind::keys) detail::checked(contract_.add_keys(&contract_));
       if (part.kind == Output::Kind::computed) {
@@ -319,6 +332,31 @@ class Contract {
     }
     output_ += output;
   }
+
+  /// The same, tied to an IMDC. While that is usable, no method runs and the input is not read.
+  void set_output(const Output& output, const std::string& imdc, ImdcOptions options = {}) {
+    set_output(output);
+    detail::checked(contract_.tie_output(&contract_, imdc.c_str(), options.memory_mb,
+                                         static_cast<int32_t>(options.refresh)));
+  }
+  /// Makes the function's IMDCs last for the session, and not just the statement.
+  void uses_session_scope() const { detail::checked(contract_.use_session_scope(&contract_)); }
+  /// The names and types of an IMDC's columns, or nothing if it is absent.
+  std::optional<std::vector<InputColumn>> imdc_columns(const std::string& imdc) const {
+    const WeftField* fields = nullptr;
+    const int32_t count = detail::checked(contract_.find_imdc(&contract_, imdc.c_str(), &fields));
+    std::vector<InputColumn> columns;
+    for (int32_t i = 0; i < count; ++i)
+      columns.push_back(
+          {fields[i].name, fields[i].type, fields[i].kind, fields[i].nanos_per_tick, -1, i});
+    return count == 0 ? std::nullopt : std::optional(columns);
+  }
+  /// An IMDC as a further DIMENSION input, after those of the call.
+  Input imdc_input(const std::string& imdc) const {
+    return {contract_, detail::checked(contract_.add_imdc_input(&contract_, imdc.c_str()))};
+  }
+  /// Says that equal inputs may give other rows, so that an IMDC of them is always computed again.
+  void is_volatile() const { detail::checked(contract_.set_volatile(&contract_)); }
 
   /// Promises that the first `Row` of each `emit` is a row of the input, never nothing. Its copied
   /// columns are then known to be partitioned as they were, which can save a shuffle.

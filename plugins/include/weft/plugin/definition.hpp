@@ -55,6 +55,7 @@ struct Instance {
       work();
       call->current_key = -1;
       out.flush();
+      out.flush_collections();
     });
   }
 

@@ -50,6 +50,7 @@ class Emitter {
  private:
   template <class Function>
   friend struct Instance;
+  friend class Collection;
 
   static constexpr int32_t row_layout = -1;
   static constexpr size_t most_text_bytes = size_t{1} << 24;
@@ -161,7 +162,8 @@ class Emitter {
     }
     const WeftOutput output{rows, columns.data(), static_cast<int32_t>(columns.size()),
                             cursors.data(), keys_.get()};
-    detail::checked(call_->emit(call_, &output));
+    detail::checked(collection_ < 0 ? call_->emit(call_, &output)
+                                    : call_->append_imdc(call_, collection_, &output));
     for (Slot& slot : slots_) {
       if (std::exchange(slot.has_null, false)) slot.valid.assign(slot.valid.size(), 0xff);
       slot.text.clear();
@@ -169,10 +171,16 @@ class Emitter {
     is_heavy_ = false;
   }
 
+  void flush_collections() {
+    for (const auto& collection : collections_) collection->flush();
+  }
+
   size_t capacity_;
   std::vector<Slot> slots_;
   std::unique_ptr<int32_t[]> keys_;
   WeftCall* call_ = nullptr;
+  int32_t collection_ = -1;  ///< The IMDC that this fills, if it is not the function's output.
+  std::vector<std::unique_ptr<Emitter>> collections_;
   size_t size_ = 0;
   size_t added_ = 0;
   bool is_heavy_ = false;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "dataflow/plan/node.hpp"
+
+namespace weft::plan {
+
+/// Stands for what a bound plan computes from its inputs: its operations, constants, tables and
+/// plugin builds, but not the tables' rows, nor where in a script it was written. It is taken
+/// before the plan is optimised, so that it does not change with the data, and is the same in every
+/// process. A plan that calls a volatile function depends on `chance` too.
+uint64_t signature_of(const Node& root, uint64_t chance);
+
+}  // namespace weft::plan

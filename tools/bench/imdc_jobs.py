@@ -1,0 +1,114 @@
+"""What an IMDC saves, and k-means through imr."""
+
+import math
+import sys
+import time
+from pathlib import Path
+
+import duckdb
+from weft_runs import Weft
+
+POINTS = 10_000_000
+DIMENSIONS = [f"x{d}" for d in range(8)]
+CENTRES = 16
+ROUNDS = 20
+
+
+def day_appended(day: int) -> str:
+    """Copies the first day's orders and trades to a day that the data does not have."""
+    return "".join(
+        f"INSERT INTO {table} SELECT TradeDate + {10_000 + day}, {rest} FROM {table}"
+        " WHERE TradeDate = '2026-01-02';"
+        for table, rest in (
+            ("orders", "SecurityID, TradeTime, OrderNO, OrderQty"),
+            ("trades", "SecurityID, TradeTime, TradePrice, TradeQty, OfferApplSeqNum"),
+        )
+    )
+
+
+def measure_imdcs(weft: Weft, setup: str, job: str, repeats: int) -> None:
+    """It appends days to the data, so it comes last."""
+    create = f"CREATE IMDC kept AS {job}"
+    read = "SELECT * FROM kept;"
+    if weft.rows(setup + create + read) != weft.rows(setup + job):
+        sys.exit("an IMDC gives other rows than its query")
+    full = min(weft.seconds(setup, job, repeats))
+    hit = min(weft.seconds(setup + create, read, 4 * repeats))
+    print(
+        f"\nIMDC of cancel_ratio\n  a hit: {hit:.4f} s, {full / hit:.0f}x faster (must reach 50x)"
+    )
+
+    refresh, whole = weft.seconds(setup + create + day_appended(0), read, 1, then=job)
+    print(f"  a new day: {refresh:.3f} s, {refresh / whole:.0%} of a full run (at most 20%)")
+
+    persistent = f"CREATE PERSISTENT IMDC kept AS {job}"
+    [whole] = weft.seconds(setup, persistent, 1)
+    weft.rows(setup + day_appended(1))
+    [refresh] = weft.seconds(setup, persistent, 1)
+    if weft.rows(setup + persistent + read) != weft.rows(setup + job):
+        sys.exit("a persistent IMDC gives other rows than its query")
+    print(f"  a new day, in a new process: {refresh:.3f} s, {refresh / whole:.0%} of a full fill")
+
+
+def duckdb_round(peer: duckdb.DuckDBPyConnection, centres: list[list[float]]) -> list[list[float]]:
+    """With the centres written in as constants, which is DuckDB's fastest way by far."""
+    distances = ", ".join(
+        " + ".join(
+            f"({x} - {at:.17e}) * ({x} - {at:.17e})"
+            for x, at in zip(DIMENSIONS, centre, strict=True)
+        )
+        + f" AS d{number}"
+        for number, centre in enumerate(centres)
+    )
+    least = f"least({', '.join(f'd{number}' for number in range(CENTRES))})"
+    nearest = " ".join(f"WHEN d{number} THEN {number}" for number in range(CENTRES))
+    means = ", ".join(f"avg({x})" for x in DIMENSIONS)
+    moved = {
+        row[0]: list(row[1:])
+        for row in peer.execute(
+            f"SELECT CASE m {nearest} END, {means}"
+            f" FROM (SELECT *, {least} AS m FROM (SELECT *, {distances} FROM points)) GROUP BY 1"
+        ).fetchall()
+    }
+    return [moved.get(number, centre) for number, centre in enumerate(centres)]
+
+
+def time_kmeans(weft: Weft, scratch: Path, threads: int) -> tuple[float, float]:
+    """Weft's seconds and DuckDB's, from the same first centres to the same last ones."""
+    peer = duckdb.connect(config={"threads": threads})
+    columns = ", ".join(
+        f"hash(range, {d}) % 1000003 / 1e3 AS {x}" for d, x in enumerate(DIMENSIONS)
+    )
+    peer.execute(f"CREATE TABLE points AS SELECT {columns} FROM range({POINTS})")
+    peer.table("points").write_parquet(str(scratch / "points.parquet"))
+    load = (
+        f"CREATE TABLE points ({', '.join(f'{x} DOUBLE' for x in DIMENSIONS)}); COPY points FROM $f"
+    )
+    weft.rows(load, "--set", f"f={scratch / 'points.parquet'}")
+    centres = [list(row) for row in peer.execute(f"FROM points LIMIT {CENTRES}").fetchall()]
+
+    start = ", ".join(
+        f"({n}, {', '.join(f'{at:.17e}' for at in c)})" for n, c in enumerate(centres)
+    )
+    setup = (
+        "CREATE FUNCTION move(c TABLE, s TABLE) AS"
+        f" SELECT id, {', '.join(f'coalesce(m.{x}, c.{x}) AS {x}' for x in DIMENSIONS)} FROM c LEFT JOIN"
+        f" (SELECT id, {', '.join(f'sum({x}) / sum(points) AS {x}' for x in DIMENSIONS)}"
+        " FROM s GROUP BY id) m USING (id);"
+    )
+    statement = (
+        f"SELECT {', '.join(DIMENSIONS)} FROM imr(sqlDS((FROM points)),"
+        f" (FROM (VALUES {start}) v(id, {', '.join(DIMENSIONS)})),"
+        f" kmeans_step, unionAll, move, {ROUNDS}) ORDER BY id;"
+    )
+    began = time.perf_counter()
+    for _ in range(ROUNDS):
+        centres = duckdb_round(peer, centres)
+    theirs = time.perf_counter() - began
+    for ours, expected in zip(weft.rows(setup + statement), centres, strict=True):
+        if not all(
+            isinstance(a, float) and math.isclose(a, b, rel_tol=1e-6)
+            for a, b in zip(ours, expected, strict=True)
+        ):
+            sys.exit(f"k-means: Weft gives {ours}, and DuckDB {expected}")
+    return min(weft.seconds(setup, statement, 2)), theirs
