@@ -28,10 +28,10 @@ Node::Node(NodeSettings settings, Transport& transport)
     mailboxes_[address] = scheduler_.spawn(std::make_unique<Kind>(address, transport, more...),
                                            Scheduler::Placement::pool);
   };
+  const size_t imdc_bytes = settings_.memory_bytes / 4;
   spawn(std::type_identity<PartitionActor>{}, partition_of(settings_.id), *segments_,
-        std::min(most_held_output_bytes, settings_.memory_bytes / 8));
-  spawn(std::type_identity<ImdcActor>{}, imdc_of(settings_.id), settings_.data_folder,
-        settings_.memory_bytes / 4);
+        std::min(most_held_output_bytes, settings_.memory_bytes / 8), imdc_bytes);
+  spawn(std::type_identity<ImdcActor>{}, imdc_of(settings_.id), settings_.data_folder, imdc_bytes);
   const auto budget = std::make_shared<MemoryBudget>(settings_.memory_bytes);
   for (const Role role : {Role::MAPPER, Role::REDUCER}) {
     for (unsigned index = 0; index < settings_.threads; ++index) {

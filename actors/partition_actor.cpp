@@ -33,7 +33,10 @@ void PartitionActor::store(const Envelope& envelope) {
   try {
     if (!failures_.contains(job))
       pieces_.put({job, id.getStage(), id.getTask(), id.getAttempt(), request.getFirstIndex()},
-                  envelope.frames(), request.getAllowance());
+                  envelope.frames(),
+                  request.getFillsImdc()
+                      ? std::optional(std::min<size_t>(request.getAllowance(), fill_bytes_))
+                      : std::nullopt);
   } catch (...) {
     failures_.emplace(job, Error::current());
   }

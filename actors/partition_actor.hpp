@@ -12,10 +12,11 @@ namespace weft {
 class PartitionActor final : public Actor {
  public:
   PartitionActor(Address address, Transport& transport, SegmentCache& segments,
-                 size_t allowance_bytes)
+                 size_t allowance_bytes, size_t fill_bytes)
       : Actor(address, transport),
         segments_(segments),
-        pieces_(segments.data_folder(), allowance_bytes) {}
+        pieces_(segments.data_folder(), allowance_bytes),
+        fill_bytes_(fill_bytes) {}
 
   Next receive(const Envelope& envelope) override;
 
@@ -25,6 +26,7 @@ class PartitionActor final : public Actor {
 
   SegmentCache& segments_;
   PieceStore pieces_;
+  size_t fill_bytes_;  ///< The most that the fill of an IMDC may hold in memory.
   /// Why a job's output could not be held. Its tasks fail with it when they end.
   std::map<uint64_t, Error> failures_;
 };

@@ -116,7 +116,7 @@ void PlannerActor::lose_node(wire::Envelope::NodeLost::Reader loss) {
   roster_.last_loss = view(loss.getWhy());
   std::erase_if(running_, [&](const auto& task) { return task.second.node == node; });
   std::erase_if(load_, [&](const auto& runner) { return runner.first.node == node; });
-  if (fetching_ && fetching_->node == node) fetching_.reset();
+  if (!fetching_.empty() && fetching_[0].node == node) fetching_.clear();
   if (handing_on_.erase(node) != 0)
     throw error(ErrorKind::unavailable, "an IMDC was not filled: {}", roster_.last_loss);
   if (failure_ || phase_ != Phase::running) return;
@@ -126,18 +126,19 @@ void PlannerActor::lose_node(wire::Envelope::NodeLost::Reader loss) {
 }
 
 void PlannerActor::forward_result(const Envelope& pieces, plan::Job& job) {
-  if (!fetching_ || pieces->getPieces().getTicket() != fetch_ticket_) return;
+  if (fetching_.empty() || pieces->getPieces().getTicket() != fetch_ticket_) return;
   if (pieces->getPieces().hasError()) throw read_error(pieces->getPieces().getError());
-  if (pieces.frames().size() != fetching_->count)
+  if (pieces.frames().size() != fetching_.size())
     throw Error(ErrorKind::damaged, "some of the result did not arrive");
-  size_t rows = 0;
-  for (const Bytes& piece : pieces.frames()) rows += BatchReader(piece).rows();
-  if (rows != fetching_->rows)
-    throw error(ErrorKind::damaged, "an exchange sent {} rows, and {} arrived", fetching_->rows,
-                rows);
+  for (size_t i = 0; i < fetching_.size(); ++i) {
+    const size_t rows = BatchReader(pieces.frames()[i]).rows();
+    if (rows != fetching_[i].rows)
+      throw error(ErrorKind::damaged, "an exchange sent {} rows, and {} arrived", fetching_[i].rows,
+                  rows);
+  }
   send(client_, id_, [](wire::Envelope::Builder out) { out.setRows(); }, pieces.frames());
-  job.delivered(*fetching_);
-  fetching_.reset();
+  job.delivered(fetching_);
+  fetching_.clear();
   --credit_;
 }
 
@@ -150,14 +151,14 @@ bool PlannerActor::advance(plan::Job& job) {
     for (const uint32_t node : roster_.nodes)
       send(partition_of(node), id_, [&](wire::Envelope::Builder out) { out.setRelease(stage); });
   }
-  if (fetching_ || credit_ == 0) return false;
-  fetching_ = job.next_result();
-  if (!fetching_) return false;
-  const plan::Job::ResultRun run = *fetching_;
-  send(partition_of(run.node), id_, [&](wire::Envelope::Builder out) {
+  if (!fetching_.empty() || credit_ == 0) return false;
+  fetching_ = job.next_result(roster_.nodes.size());
+  if (fetching_.empty()) return false;
+  send(partition_of(fetching_[0].node), id_, [&](wire::Envelope::Builder out) {
     out.initFetch().setTicket(++fetch_ticket_);
     out.getFetch().setLast(true);
-    job.write_result_pieces(out.getFetch(), run);
+    write_list(out.getFetch().initPieces(fetching_.size()), fetching_,
+               [](auto to, const plan::Job::Output& piece) { piece.write(to); });
   });
   return false;
 }

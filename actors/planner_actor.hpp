@@ -65,7 +65,7 @@ class PlannerActor final : public Actor {
   std::map<TaskKey, Address> running_;
   std::map<Address, size_t> load_;  ///< Tasks out, for each runner that has had one.
   size_t credit_ = 0;
-  std::optional<plan::Job::ResultRun> fetching_;
+  std::vector<plan::Job::Output> fetching_;
   uint64_t fetch_ticket_ = 0;
 };
 

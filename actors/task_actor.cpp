@@ -3,7 +3,7 @@
 namespace weft {
 namespace {
 
-constexpr std::chrono::microseconds time_slice{1'000};
+constexpr std::chrono::microseconds time_slice{2'000};
 constexpr size_t most_unanswered_stores = 2;
 constexpr int ticket_bits = 32;
 
@@ -64,7 +64,6 @@ void TaskActor::store_output(bool finished) {
     const auto fill_side = [&](wire::Envelope::Builder out) {
       out.initStore().setId(current_task());
       out.getStore().getId().setStage(current_task().getStage() | side_stage_bit);
-      out.getStore().setAllowance(SIZE_MAX);
     };
     send(partition_of(address().node), current_task().getJob(), fill_side,
          std::move(output.side_bytes));
@@ -76,7 +75,8 @@ void TaskActor::store_output(bool finished) {
     store.setId(current_task());
     store.setFirstIndex(first_index);
     const auto sink = pipeline_->plan().getSink();
-    store.setAllowance(sink.isKeep() ? sink.getKeep().getAllowance() : SIZE_MAX);
+    store.setFillsImdc(sink.isKeep() && sink.getKeep().getBucketPerGroup());
+    if (sink.isKeep()) store.setAllowance(sink.getKeep().getAllowance());
     if (!finished) return;
     store.initReport().setId(current_task());
     output.write_report(store.getReport());

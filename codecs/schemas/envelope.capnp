@@ -107,7 +107,8 @@ struct Envelope {
   struct Store {
     id @0 :TaskId;
     firstIndex @1 :UInt32;
-    allowance @3 :UInt64;
+    fillsImdc @4 :Bool;
+    allowance @3 :UInt64;   # Of such a fill.
     report @2 :TaskReport;  # On a task's last "store": to be passed on once its pieces are held.
   }
 

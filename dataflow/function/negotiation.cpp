@@ -206,6 +206,7 @@ class Negotiation : public WeftContract {
   }
 
   int32_t on_need_partitioning(int32_t input, int32_t column) {
+    if (column == -1) return item(terms.inputs, input, "input").takes_any_rows = true;
     column_at(input, column);
     terms.inputs[input].partitioning.push_back(column);
     return 0;

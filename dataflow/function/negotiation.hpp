@@ -27,6 +27,7 @@ struct Terms {
     std::vector<Read> reads;
     std::vector<uint32_t> partitioning;
     std::vector<Order> order;
+    bool takes_any_rows = false;
   };
 
   struct Output {

@@ -66,7 +66,9 @@ Relation Binder::named_table(const ast::Expr& name) {
   }
   const auto stored =
       std::make_shared<Table>(table({qualifier, {name.text, name.at}}).value_or(Table{}));
-  Scan scan{stored, session_.data.catalog().segments(*stored)};
+  Segments& segments = use_.segments[stored->id];
+  if (!segments) segments = session_.data.catalog().segments(*stored);
+  Scan scan{stored, segments};
   for (uint32_t i = 0; i < stored->columns.size(); ++i) scan.positions.push_back(i);
   return relation(make_node(std::move(scan), new_columns(stored->columns)), stored->database);
 }

@@ -104,6 +104,7 @@ NodePtr Binder::call_native(const Applied& applied, std::span<const NamedRowsPtr
   for (const NodePtr& input : inputs)
     call.inputs.push_back(
         {{input, Scope::of(input->columns, "")}, nullptr, std::to_string(call.inputs.size() + 1)});
+  call.inputs.back().is_state = mapped && tables.size() > mapped->inputs.size();
   return bind_plugin_call(*this, std::move(call));
 }
 

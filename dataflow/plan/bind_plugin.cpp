@@ -75,7 +75,7 @@ class PluginBinder {
   }
 
   CallPlugin::Input declared(const PluginCall::Input& input) {
-    if (input.is_imdc) return {WEFT_DIMENSION};
+    if (input.is_imdc || input.is_state) return {WEFT_DIMENSION};
     if (!input.syntax) return {function_.methods == WEFT_ON_ROWS ? WEFT_ANY_ROWS : WEFT_KEYED};
     CallPlugin::Input result{static_cast<int32_t>(input.syntax->kind)};
     for (const ast::Expr& written : input.syntax->keys) {
@@ -108,6 +108,12 @@ class PluginBinder {
       input.kind = WEFT_KEYED;
       for (const uint32_t column : terms.partitioning) input.keys.push_back(columns[column]);
     }
+    const auto is_streamed = [](const CallPlugin::Input& each) {
+      return each.kind != WEFT_DIMENSION;
+    };
+    if (!syntax && terms.takes_any_rows && input.keys.empty() && is_streamed(input) &&
+        std::ranges::count_if(node_.inputs, is_streamed) == 1)
+      input.kind = WEFT_ANY_ROWS;
     if (!input.order.empty()) return;
     for (const Terms::Order& key : terms.order)
       input.order.push_back({columns[key.column], key.descending});

@@ -10,7 +10,8 @@ struct PluginCall {
     Relation rows;
     const ast::FunctionCall::Input* syntax = nullptr;  ///< Null in `mr`, where a group is one key.
     std::string name;
-    bool is_imdc = false;  ///< The function has asked for it, as a dimension.
+    bool is_imdc = false;   ///< The function has asked for it, as a dimension.
+    bool is_state = false;  ///< Of `imr`, which is a dimension too.
   };
 
   PluginLibrary library;

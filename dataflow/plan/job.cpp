@@ -10,6 +10,7 @@ namespace {
 /// Tasks of the last stage wait while this much of the result lies ready, so a slow reader slows
 /// them.
 constexpr size_t most_result_bytes_held = size_t{32} << 20;
+constexpr size_t least_fetched_bytes = size_t{256} << 10;
 constexpr size_t result_run_bytes = size_t{4} << 20;
 
 size_t bytes_of_pieces(wire::TaskReport::Reader report, size_t first, size_t end) {
@@ -86,7 +87,8 @@ std::optional<Job::TaskKey> Job::start_task(const Runner& runner) {
     auto choice = run.pending.begin();
     if (stage + 1 == runs_.size() && !plan_.result.empty() &&
         result_bytes_held_ > most_result_bytes_held) {
-      if (*choice > result_task_) continue;
+      // Only the task that the reader is waiting for may start.
+      if (*choice > run.done_prefix || !next_result(runner.node_count).empty()) continue;
     } else {
       // A node prefers the same tasks each time, whose files it has mapped and checked already.
       auto own = choice;
@@ -180,30 +182,36 @@ void Job::lose_node(uint32_t node) {
   }
 }
 
-std::optional<Job::ResultRun> Job::next_result() {
-  if (plan_.result.empty()) return std::nullopt;
+std::vector<Job::Output> Job::next_result(size_t node_count) const {
   const StageRun& last = runs_.back();
-  for (; result_task_ < last.done_prefix; ++result_task_, result_piece_ = 0) {
-    const Task& task = last.tasks[result_task_];
-    const auto pieces = task.report->getPieces();
-    ResultRun run{task.node, result_task_, result_piece_, 0};
-    for (size_t bytes = 0; run.first + run.count < pieces.size() && bytes < result_run_bytes;
-         ++run.count) {
-      bytes += pieces[run.first + run.count].getBytes();
-      run.rows += pieces[run.first + run.count].getRows();
+  // After its first rows, a small result waits for more, since one fetch can bring those of many
+  // tasks.
+  const bool has_begun = result_task_ != 0 || result_piece_ != 0;
+  if (plan_.result.empty() || (has_begun && node_count == 1 && !last.complete() &&
+                               result_bytes_held_ < least_fetched_bytes))
+    return {};
+  std::vector<Output> pieces;
+  size_t bytes = 0;
+  for (uint32_t task = result_task_, index = result_piece_; task < last.done_prefix;
+       ++task, index = 0) {
+    for (; index < last.tasks[task].report->getPieces().size(); ++index) {
+      if (bytes >= result_run_bytes || (!pieces.empty() && last.tasks[task].node != pieces[0].node))
+        return pieces;
+      bytes += pieces.emplace_back(output_of(runs_.size() - 1, task, index)).bytes;
     }
-    if (run.count != 0) return run;
   }
-  return std::nullopt;
+  return pieces;
 }
 
-void Job::delivered(const ResultRun& run) {
-  result_piece_ = run.first + run.count;
-  result_bytes_held_ -=
-      bytes_of_pieces(*runs_.back().tasks[run.task].report, run.first, result_piece_);
+void Job::delivered(std::span<const Output> pieces) {
+  result_task_ = pieces.back().task.task;
+  result_piece_ = pieces.back().index + 1;
+  for (const Output& piece : pieces) result_bytes_held_ -= piece.bytes;
 }
 
-bool Job::finished() { return runs_.back().complete() && !next_result(); }
+bool Job::finished() const {
+  return runs_.back().complete() && (plan_.result.empty() || result_bytes_held_ == 0);
+}
 
 std::vector<Bytes> Job::segments() const {
   std::vector<Bytes> records;

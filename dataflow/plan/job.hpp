@@ -32,15 +32,6 @@ class Job {
     bool busy = false;        ///< It has a task already, and would queue this one.
   };
 
-  /// A run of the result's pieces, all of one task.
-  struct ResultRun {
-    uint32_t node;
-    uint32_t task;
-    uint32_t first;
-    uint32_t count;
-    size_t rows = 0;
-  };
-
   /// A piece that a task has left with the partition actor of its node.
   struct Output {
     GroupKey bucket;
@@ -71,13 +62,13 @@ class Job {
   /// The stages whose output is no longer needed, each given once.
   std::vector<uint32_t> take_released() { return std::exchange(released_, {}); }
 
-  /// The next pieces of the result, if they are ready. The same ones, until they are `delivered`.
-  std::optional<ResultRun> next_result();
-  void write_result_pieces(wire::Envelope::Fetch::Builder out, const ResultRun& run) const;
-  void delivered(const ResultRun& run);
+  /// The next pieces of the result, all on one node, if it is time to fetch them. They stay the
+  /// next ones until they are `delivered`.
+  std::vector<Output> next_result(size_t node_count) const;
+  void delivered(std::span<const Output> pieces);
 
   /// Every task has run, and any result is delivered.
-  bool finished();
+  bool finished() const;
   /// The catalog records of what a write wrote, in source order.
   std::vector<Bytes> segments() const;
   /// The groups of the last stage, and its pieces in their order.

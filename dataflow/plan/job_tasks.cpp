@@ -13,10 +13,12 @@ namespace {
 /// What starting a group, and opening a source, cost in rows.
 constexpr size_t group_weight = 1'000;
 constexpr size_t source_weight = 200;
-/// Small groups share a task, so that messages cost little; a stage still has enough to spread.
-constexpr size_t wanted_tasks = 64;
+/// Small groups share a task, so that messages cost little; a stage still has enough to spread. Its
+/// last tasks are smaller, so that the runners end together.
+constexpr size_t fewest_tasks = 32;
+constexpr size_t share_of_the_rest = 8;
 constexpr size_t lightest_task = 100'000;
-constexpr size_t heaviest_task = 1'000'000;
+constexpr size_t heaviest_task = 2'000'000;
 
 }  // namespace
 
@@ -63,11 +65,13 @@ void Job::divide(uint32_t stage) {
     total += group.weight;
     run.groups.push_back(std::move(group));
   }
-  const size_t wanted = std::clamp(total / wanted_tasks, lightest_task, heaviest_task);
+  const size_t largest = std::clamp(total / fewest_tasks, lightest_task, heaviest_task);
   for (size_t first = 0, end = 0; first < run.groups.size(); first = end) {
+    const size_t wanted = std::clamp(total / share_of_the_rest, lightest_task, largest);
     size_t weight = run.groups[end++].weight;
     while (end < run.groups.size() && weight + run.groups[end].weight <= wanted)
       weight += run.groups[end++].weight;
+    total -= weight;
     run.pending.insert(run.tasks.size());
     run.tasks.push_back({first, end});
     for (const SourceRef source : run.groups[first].sources | std::views::take(1)) {
@@ -147,12 +151,6 @@ void Job::write_task(wire::Task::Builder out, TaskKey key) const {
     write_sources(to.initSources(group.sources.size()), group.sources);
   }
   out.setFingerprint(traceable ? fingerprint : 0);
-}
-
-void Job::write_result_pieces(wire::Envelope::Fetch::Builder out, const ResultRun& run) const {
-  auto pieces = out.initPieces(run.count);
-  for (uint32_t i = 0; i < run.count; ++i)
-    output_of(runs_.size() - 1, run.task, run.first + i).write(pieces[i]);
 }
 
 }  // namespace weft::plan

@@ -81,8 +81,7 @@ class Pruner {
     }
     if (const auto* map = node.as<Map>()) {
       for (const Alignment::Input& input : map->alignment->inputs) {
-        ColumnSet& needed = needs_of(input.rows);
-        if (!map->alignment->cache_prefix.empty()) needed = ids_of(input.rows->columns);
+        needs_of(input.rows);
         if (input.key) keys_[input.rows.get()] = input.key;
       }
     }

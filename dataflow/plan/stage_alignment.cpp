@@ -128,7 +128,9 @@ Fragment Stager::lower(const Node& node, const Map& map, Setting setting) {
   std::map<const NamedRows*, Fragment> tables;
   for (const Alignment::Input& input : alignment.inputs) {
     Fragment& rows = tables[input.rows.get()] = align(alignment, input);
-    if (!alignment.cache_prefix.empty()) {
+    // Segments are mapped and checked once, so a copy of a bare scan would gain nothing.
+    if (!alignment.cache_prefix.empty() &&
+        (rows.operators.size() > 1 || !rows.operators[0]->isScan())) {
       rows.grouping = {.kind = Grouping::Kind::other,
                        .listed = rows.grouping.listed,
                        .keyed_by = rows.grouping.keyed_by};

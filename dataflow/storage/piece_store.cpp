@@ -6,7 +6,8 @@
 
 namespace weft {
 
-void PieceStore::put(Key first, std::span<const Bytes> pieces, size_t stage_allowance_bytes) {
+void PieceStore::put(Key first, std::span<const Bytes> pieces,
+                     std::optional<size_t> stage_allowance_bytes) {
   if (pieces.empty()) return;
   Stage& stage = stages_[{first.job, first.stage}];
   std::vector<Piece>& held = stage.attempts[{first.task, first.attempt}];
@@ -14,8 +15,8 @@ void PieceStore::put(Key first, std::span<const Bytes> pieces, size_t stage_allo
     throw Error(ErrorKind::unavailable, "some of a task's output was lost");
   size_t bytes = 0;
   for (const Bytes& piece : pieces) bytes += piece.size;
-  if (memory_bytes_ + bytes <= allowance_bytes_ &&
-      stage.memory_bytes + bytes <= stage_allowance_bytes) {
+  if (stage_allowance_bytes ? stage.memory_bytes + bytes <= *stage_allowance_bytes
+                            : memory_bytes_ + bytes <= allowance_bytes_) {
     for (const Bytes& piece : pieces) held.push_back({piece});
     memory_bytes_ += bytes;
     stage.memory_bytes += bytes;

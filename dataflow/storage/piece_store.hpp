@@ -24,8 +24,8 @@ class PieceStore {
       : spill_folder_(std::move(spill_folder)), allowance_bytes_(allowance_bytes) {}
 
   /// Stores `pieces` under consecutive indexes from that of `first`.
-  /// At most `stage_allowance_bytes` of their stage stay in memory.
-  void put(Key first, std::span<const Bytes> pieces, size_t stage_allowance_bytes);
+  /// A stage may have an allowance of its own, which then takes the place of the store's.
+  void put(Key first, std::span<const Bytes> pieces, std::optional<size_t> stage_allowance_bytes);
   /// Throws `ErrorKind::unavailable` if the piece is not here.
   Bytes get(const Key& key, bool remove);
   /// Of a piece that `get` has found and not removed.

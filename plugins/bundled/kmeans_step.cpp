@@ -62,6 +62,7 @@ class KmeansStep {
       of_centres_.push_back(centres.column<double>(name));
       output += Output().with<double>(name);
     }
+    points.takes_any_rows();
     contract.set_output(output);
     contract.complete();
   }

@@ -51,7 +51,7 @@ def measure_imdcs(weft: Weft, setup: str, job: str, repeats: int) -> None:
 
 
 def duckdb_round(peer: duckdb.DuckDBPyConnection, centres: list[list[float]]) -> list[list[float]]:
-    """With the centres written in as constants, which is DuckDB's fastest way by far."""
+    """With the centres written in as constants, so that DuckDB needs no join."""
     distances = ", ".join(
         " + ".join(
             f"({x} - {at:.17e}) * ({x} - {at:.17e})"

@@ -134,7 +134,8 @@ struct WeftContract {
   int32_t (*add_keys)(WeftContract*);
   int32_t (*add_cursor)(WeftContract*, int32_t input);
 
-  /* What applies where the call gives the input no PARTITION BY, or no ORDER BY. */
+  /* What applies where the call gives the input no PARTITION BY, or no ORDER BY. The column -1 says
+   * that any rows will do, so that a group of mr need not come as one key. */
   int32_t (*need_partitioning)(WeftContract*, int32_t input, int32_t column);
   int32_t (*need_order)(WeftContract*, int32_t input, int32_t column, int32_t descending);
   /* Promises that cursor 0 always names a row, and for WEFT_KEEPS_ORDER never goes back. */

@@ -257,6 +257,10 @@ class Input {
   void needs_partitioning(const std::string& name) const {
     detail::checked(contract_->need_partitioning(contract_, index_, find(name).index));
   }
+  /// Lets a group of `mr` come a batch at a time, if this is the only input that is no DIMENSION.
+  void takes_any_rows() const {
+    detail::checked(contract_->need_partitioning(contract_, index_, -1));
+  }
   void needs_order(const std::string& name, bool descending = false) const {
     detail::checked(contract_->need_order(contract_, index_, find(name).index, descending));
   }
