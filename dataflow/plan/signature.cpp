@@ -6,6 +6,7 @@
 
 #include "codecs/batch_bytes.hpp"
 #include "codecs/hash.hpp"
+#include "codecs/names.hpp"
 
 namespace weft::plan {
 namespace {
@@ -18,7 +19,8 @@ class Signer {
 
   void add(const Node& node) {
     add_all(node.operation.index(), node.children.size());
-    if (const auto* cached = node.as<Cached>()) return add_all(cached->signature, node.columns);
+    if (const auto* cached = node.as<Cached>())
+      return add_all(fold_case(cached->request.name), cached->signature, node.columns);
     for (const NodePtr& child : node.children) add(*child);
     std::visit([&](const auto& operation) { describe(operation); }, node.operation);
     add_all(node.columns, node.expressions());
@@ -66,7 +68,7 @@ class Signer {
   }
 
   void describe(const Scan& scan) { add_all(scan.table->id, scan.table->full_name()); }
-  void describe(const ReadFiles& /*read*/) {}
+  void describe(const ReadFiles& read) { add(read.pattern); }
   void describe(const Values& values) { add(encode_batch(values.rows)); }
   void describe(const Filter& /*filter*/) {}
   void describe(const Project& /*project*/) {}
