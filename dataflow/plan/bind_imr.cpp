@@ -73,10 +73,11 @@ NodePtr Binder::iterate(const ast::Expr& call) {
                    .totals()
                    .rows != 0;
       };
-      loop.finished =
+      const bool stops =
           !chosen("goes on", [&](const ExprPtr& done) { return plan::call("not", {done}, {}); });
-      if (loop.finished && !chosen("ends", std::identity{}))
+      if (stops && !chosen("ends", std::identity{}))
         throw mistake(terminate.at, "the terminate function gave NULL");
+      loop.finished = stops;  // Only now, since any step above may start the binding again.
     }
     for (const char* what : {"state", "answer", "goes on", "ends"})
       use_.imdcs.remove(name_of(what, loop.round));
