@@ -61,6 +61,16 @@ void regroup(Fragment& rows, const Regrouping& groups) {
   rows.grouping.listed.assign(listed.begin(), listed.end());
 }
 
+/// What keeps the rows of a query from lying in the partitions of its tables.
+std::string why_unpartitioned(const Node& node) {
+  if (const auto* cached = node.as<Cached>())
+    return fmt::format("IMDC {}, whose groups are not stored partitions", cached->request.name);
+  if (const auto* read = node.as<ReadNamed>(); read && read->rows->plan)
+    return why_unpartitioned(*read->rows->plan);
+  return node.children.empty() ? "join, whose outer side is not partitioned"
+                               : why_unpartitioned(*node.children[0]);
+}
+
 }  // namespace
 
 Fragment Stager::align(const Alignment& alignment, const Alignment::Input& input) {
@@ -71,8 +81,7 @@ Fragment Stager::align(const Alignment& alignment, const Alignment::Input& input
     if (!share_scheme(rows.grouping, {.kind = Grouping::Kind::stored,
                                       .scheme = alignment.scheme,
                                       .key_types = alignment.key_types})) {
-      forbid_by_partition({.by_partition = &alignment},
-                          "join, whose outer side is not partitioned");
+      forbid_by_partition({.by_partition = &alignment}, why_unpartitioned(query));
     }
     note(rows, [&] { return input.name + " does not move: its partitions are the groups"; });
     return rows;
