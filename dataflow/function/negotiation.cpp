@@ -230,6 +230,7 @@ class Negotiation : public WeftContract {
     return terms.refresh = refresh;
   }
   int32_t on_find_imdc(const char* imdc, const WeftField** columns) {
+    terms.imdcs_looked_up.emplace_back(imdc);
     for (const auto known : offer_.getImdcs()) {
       if (!same_name(view(known.getName()), imdc)) continue;
       std::vector<WeftField>& fields = fields_.emplace_back();

@@ -44,6 +44,7 @@ struct Terms {
   int32_t keeps = 0;
   std::string combiner;
   bool is_volatile = false;
+  std::vector<std::string> imdcs_looked_up;
   std::string imdc;  ///< That the output is tied to, if any.
   size_t imdc_bytes = SIZE_MAX;
   int32_t refresh = WEFT_REFRESH_STALE;

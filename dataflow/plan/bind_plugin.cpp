@@ -58,6 +58,11 @@ class PluginBinder {
     node_.calls_on_no_rows = !call_.inputs[0].syntax && node_.main().keys.empty();
     node_.is_volatile = terms_.is_volatile;
     node_.build = call_.library.build;
+    for (const std::string& name : terms_.imdcs_looked_up) {
+      if (same_name(name, terms_.imdc)) continue;  // Or filling it would make it stale.
+      const Imdc* imdc = binder_.imdc_use().imdcs.find(name);
+      node_.looked_up.push_back(imdc ? imdc->schema : Schema{});
+    }
     NodePtr rows = make_node(std::move(node_), std::move(columns), std::move(children));
     if (terms_.imdc.empty() || stays_in_place) return rows;
     return binder_.cached(

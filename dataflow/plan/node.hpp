@@ -168,6 +168,8 @@ struct CallPlugin {
   bool calls_on_no_rows = false;  ///< In `mr`, where an empty group is a key too.
   bool is_volatile = false;
   uint64_t build = 0;
+  /// The columns of each other IMDC that its contract looked up, or none if that was absent.
+  std::vector<Schema> looked_up;
   std::string title;
   Exprs group_key;
   Location at;

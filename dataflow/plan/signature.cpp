@@ -37,6 +37,7 @@ class Signer {
     add_column(column.id);
     add_all(column.type, column.name);
   }
+  void add(const Field& field) { add_all(field.name, field.type); }
   void add(const ExprPtr& expr) {
     add_all(static_cast<uint64_t>(expr->kind), expr->type, expr->args);
     expr->is_column() ? add_column(expr->index) : add_all(expr->index, expr->name);
@@ -92,7 +93,7 @@ class Signer {
   }
   void describe(const CallPlugin& call) {
     add_all(call.build, call.title, call.method, call.stays_in_place, call.calls_on_no_rows,
-            call.inputs, call.outputs);
+            call.inputs, call.outputs, call.looked_up);
     for (const auto input : call.contract->getInputs()) add(std::string(input.getName()));
     for (const auto clause : call.contract->getClauses()) {
       const auto words = capnp::canonicalize(clause);
