@@ -10,6 +10,7 @@ endfunction()
 
 add_test_plugin(probes probes.cpp)
 add_test_plugin(faults faults.cpp)
+add_test_plugin(keepers keepers.cpp)
 add_test_plugin(first_build raw.c)
 add_test_plugin(second_build raw.c BUILD=2 SECOND_NAME="only_in_second")
 add_test_plugin(other_abi raw.c ABI_VERSION=99)
