@@ -6,6 +6,7 @@
 
 #include "codecs/batch_bytes.hpp"
 #include "codecs/hash.hpp"
+#include "codecs/names.hpp"
 
 namespace weft::plan {
 namespace {
@@ -18,7 +19,8 @@ class Signer {
 
   void add(const Node& node) {
     add_all(node.operation.index(), node.children.size());
-    if (const auto* cached = node.as<Cached>()) return add_all(cached->signature, node.columns);
+    if (const auto* cached = node.as<Cached>())
+      return add_all(fold_case(cached->request.name), cached->signature, node.columns);
     for (const NodePtr& child : node.children) add(*child);
     std::visit([&](const auto& operation) { describe(operation); }, node.operation);
     add_all(node.columns, node.expressions());
@@ -35,6 +37,7 @@ class Signer {
     add_column(column.id);
     add_all(column.type, column.name);
   }
+  void add(const Field& field) { add_all(field.name, field.type); }
   void add(const ExprPtr& expr) {
     add_all(static_cast<uint64_t>(expr->kind), expr->type, expr->args);
     expr->is_column() ? add_column(expr->index) : add_all(expr->index, expr->name);
@@ -66,7 +69,7 @@ class Signer {
   }
 
   void describe(const Scan& scan) { add_all(scan.table->id, scan.table->full_name()); }
-  void describe(const ReadFiles& /*read*/) {}
+  void describe(const ReadFiles& read) { add(read.pattern); }
   void describe(const Values& values) { add(encode_batch(values.rows)); }
   void describe(const Filter& /*filter*/) {}
   void describe(const Project& /*project*/) {}
@@ -90,7 +93,7 @@ class Signer {
   }
   void describe(const CallPlugin& call) {
     add_all(call.build, call.title, call.method, call.stays_in_place, call.calls_on_no_rows,
-            call.inputs, call.outputs);
+            call.inputs, call.outputs, call.looked_up);
     for (const auto input : call.contract->getInputs()) add(std::string(input.getName()));
     for (const auto clause : call.contract->getClauses()) {
       const auto words = capnp::canonicalize(clause);
