@@ -92,7 +92,8 @@ def time_kmeans(weft: Weft, scratch: Path, threads: int) -> tuple[float, float]:
     )
     setup = (
         "CREATE FUNCTION move(c TABLE, s TABLE) AS"
-        f" SELECT id, {', '.join(f'coalesce(m.{x}, c.{x}) AS {x}' for x in DIMENSIONS)} FROM c LEFT JOIN"
+        f" SELECT id, {', '.join(f'coalesce(m.{x}, c.{x}) AS {x}' for x in DIMENSIONS)}"
+        " FROM c LEFT JOIN"
         f" (SELECT id, {', '.join(f'sum({x}) / sum(points) AS {x}' for x in DIMENSIONS)}"
         " FROM s GROUP BY id) m USING (id);"
     )

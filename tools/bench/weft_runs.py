@@ -12,7 +12,7 @@ from peers import MARKET_TABLES, Rows
 
 
 def as_mr(query: str) -> tuple[str, str]:
-    """The statements that make a query the map function over its tables, and the one that runs it."""
+    """The statement that makes a query a map function, and the one that runs it."""
     tables = [name for name in MARKET_TABLES if re.search(rf"(FROM|JOIN) {name}\b", query)]
     sources = ", ".join(f"(SELECT * FROM {name})" for name in tables)
     parameters = ", ".join(f"{name} TABLE" for name in tables)
@@ -39,7 +39,7 @@ class Weft:
     def seconds(
         self, setup: str, statement: str, repeats: int, *flags: str, then: str = ""
     ) -> list[float]:
-        """The time of each repeat, and of `then`, in one process. The first maps and checks the files."""
+        """The time of each repeat, and of `then`, in one process. The first maps the files."""
         command = self.command(
             setup + statement * repeats + then, "--timer", "--format", "arrow", *flags
         )
