@@ -11,7 +11,17 @@ using Lifetime = ImdcRequest::Scope;
 
 NodePtr Binder::snapshot_of(const Imdc& imdc) {
   const Columns columns = new_columns(imdc.schema);
-  return make_node(Cached{imdc.request, 0, columns}, columns);
+  const auto layout = std::make_shared<Table>();
+  layout->database = "IMDC";
+  layout->name = imdc.request.name;
+  if (const Grouping& grouping = imdc.shape.grouping; grouping.kind == Grouping::Kind::stored) {
+    layout->scheme = grouping.scheme;
+    for (const Type type : grouping.key_types) {
+      layout->partitioned_by.push_back(layout->columns.size());
+      layout->columns.push_back({"", type});
+    }
+  }
+  return make_node(Cached{imdc.request, 0, columns, {}, layout}, columns);
 }
 
 NodePtr Binder::cached(NodePtr rows, ImdcRequest request) {

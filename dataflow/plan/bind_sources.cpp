@@ -16,6 +16,8 @@ void collect_tables(const Node& node, std::vector<const Table*>& tables,
                     std::unordered_set<const Node*>& seen) {
   if (!seen.insert(&node).second) return;
   if (const auto* scan = node.as<Scan>()) tables.push_back(scan->table.get());
+  if (const auto* cached = node.as<Cached>(); cached && cached->layout)
+    tables.push_back(cached->layout.get());
   if (const auto* read = node.as<ReadNamed>(); read && read->rows->plan)
     collect_tables(*read->rows->plan, tables, seen);
   for (const NodePtr& child : node.children) collect_tables(*child, tables, seen);

@@ -99,6 +99,15 @@ std::vector<std::optional<uint32_t>> Fragment::origins_of(const Exprs& values) c
   return origins;
 }
 
+void Fragment::keep_only(const std::set<GroupKey>& groups) {
+  grouping.listed.assign(groups.begin(), groups.end());
+  for (StageInput& input : inputs) {
+    std::erase_if(input.parts, [&](const StageInput::Part& part) {
+      return !input.shared && !groups.contains(part.group);
+    });
+  }
+}
+
 bool Fragment::is_partitioned_by(const Exprs& values) const {
   bool covered = grouping.kind == Grouping::Kind::stored || grouping.kind == Grouping::Kind::hashed;
   for (size_t level = 0; covered && level < grouping.keys.size(); ++level) {

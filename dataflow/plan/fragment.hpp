@@ -45,6 +45,8 @@ struct Fragment {
   void project(const Columns& columns, const Exprs& values);
   /// Makes the output just these columns, in this order.
   void arrange(const Columns& columns);
+  /// Drops the other groups, and the parts that they read.
+  void keep_only(const std::set<GroupKey>& groups);
 
   std::vector<uint32_t> positions_of(const Columns& columns) const;
   std::vector<std::optional<uint32_t>> origins_of(const Exprs& values) const;

@@ -189,6 +189,8 @@ struct Cached {
   uint64_t signature = 0;  ///< Of the child.
   Columns all;             ///< An IMDC keeps every column, whichever its reader needs.
   Columns filled_from;     ///< The child's.
+  /// Without a child: the name, scheme and key types of a table that would be partitioned alike.
+  std::shared_ptr<const Table> layout;
 };
 
 struct Node {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "dataflow/plan/expression_writer.hpp"
 #include "dataflow/plan/node.hpp"
+#include "dataflow/plan/shape.hpp"
 
 namespace weft::plan {
 
@@ -11,6 +13,10 @@ NodePtr push_filters(NodePtr root);
 
 /// Drops every column that the root's own do not need.
 void prune_columns(Node& root);
+
+/// Unlists the stored groups in which no row can pass, and returns the conditions that the rows of
+/// the others may still fail.
+Exprs prune_groups(Grouping& grouping, const Positions& positions, const Exprs& conditions);
 
 /// Fills in what a scan reads, and returns the conditions that its rows must still be tested for.
 Exprs prune_partitions(Scan& scan, const Columns& columns, const Exprs& conditions);

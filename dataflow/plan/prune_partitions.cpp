@@ -98,29 +98,38 @@ class Test {
   mutable std::map<const Level*, std::unordered_set<std::string>> buckets_;
 };
 
+/// Narrows the listed groups of a stored grouping.
 class PartitionPruner {
  public:
-  PartitionPruner(Scan& scan, const Columns& columns)
-      : scan_(scan), table_(*scan.table), columns_(columns) {
-    for (const Segment& segment : *scan.segments) {
-      if (scan.partitions.empty() || scan.partitions.back() != segment.partition)
-        scan.partitions.push_back(segment.partition);
+  PartitionPruner(Grouping& grouping, const Positions& positions)
+      : grouping_(grouping), partitions_(grouping.listed), positions_(positions) {}
+
+  /// Returns the conditions that the rows of the remaining partitions may still fail.
+  Exprs prune(const Exprs& conditions) {
+    Exprs undecided;
+    for (const ExprPtr& condition : conditions) {
+      if (decide(condition)) continue;
+      narrow_lists(condition);
+      narrow_by_bounds(Test(*condition));
+      undecided.push_back(condition);
     }
+    return undecided;
   }
 
+ private:
   /// Decides a condition for whole partitions, if it reads only keys of VALUE levels.
   bool decide(const ExprPtr& condition) {
     ColumnSet read;
     collect_columns(*condition, read);
-    if (condition->reads_group || scan_.partitions.empty()) return false;
-    Batch keys{{}, scan_.partitions.size()};
+    if (condition->reads_group || partitions_.empty()) return false;
+    Batch keys{{}, partitions_.size()};
     Positions positions;
     for (const ColumnId id : read) {
       const size_t level = level_of(id, Level::Kind::value);
-      if (level == table_.scheme.size()) return false;
-      const Type type = table_.columns[table_.partitioned_by[level]].type;
+      if (level == grouping_.scheme.size()) return false;
+      const Type type = grouping_.key_types[level];
       std::vector<Vector> values;
-      for (const GroupKey& key : scan_.partitions) values.push_back(decode_key(key[level], type));
+      for (const GroupKey& key : partitions_) values.push_back(decode_key(key[level], type));
       positions[id] = keys.columns.size();
       keys.columns.push_back(concatenate(values));
     }
@@ -128,9 +137,9 @@ class PartitionPruner {
     if (!passes) return false;
     std::vector<GroupKey> kept;
     for (size_t row = 0; row < keys.rows; ++row) {
-      if (is_true(*passes, row)) kept.push_back(std::move(scan_.partitions[row]));
+      if (is_true(*passes, row)) kept.push_back(std::move(partitions_[row]));
     }
-    scan_.partitions = std::move(kept);
+    partitions_ = std::move(kept);
     // One partition holds both 0.0 and -0.0, which a condition might tell apart.
     return std::ranges::none_of(keys.columns,
                                 [](const Vector& key) { return key.type.is(Family::floating); });
@@ -141,11 +150,10 @@ class PartitionPruner {
     ColumnSet read;
     collect_columns(*condition, read);
     const size_t level =
-        read.size() == 1 ? level_of(*read.begin(), Level::Kind::list) : table_.scheme.size();
-    if (level == table_.scheme.size() || condition->reads_group) return;
-    const Level& list = table_.scheme[level];
-    const Vector values = try_cast(list.values, table_.columns[table_.partitioned_by[level]].type,
-                                   CastMode::rounding);
+        read.size() == 1 ? level_of(*read.begin(), Level::Kind::list) : grouping_.scheme.size();
+    if (level == grouping_.scheme.size() || condition->reads_group) return;
+    const Level& list = grouping_.scheme[level];
+    const Vector values = try_cast(list.values, grouping_.key_types[level], CastMode::rounding);
     const std::optional<Vector> passes =
         try_evaluate(condition, {{values}, values.size}, {{*read.begin(), 0}});
     if (!passes) return;
@@ -153,12 +161,11 @@ class PartitionPruner {
     for (size_t row = 0; row < values.size; ++row) {
       if (is_true(*passes, row)) possible.insert(bucket_key(list.entries[row]));
     }
-    std::erase_if(scan_.partitions,
-                  [&](const GroupKey& key) { return !possible.contains(key[level]); });
+    std::erase_if(partitions_, [&](const GroupKey& key) { return !possible.contains(key[level]); });
   }
 
   void narrow_by_bounds(const Test& test) {
-    std::erase_if(scan_.partitions, [&](const GroupKey& key) {
+    std::erase_if(partitions_, [&](const GroupKey& key) {
       std::array<std::string, 2> bounds;
       return !test.may_pass([&](ColumnId id) -> std::optional<Domain> {
         if (const size_t level = level_of(id, Level::Kind::value); level < key.size()) {
@@ -166,35 +173,18 @@ class PartitionPruner {
         }
         if (const size_t level = level_of(id, Level::Kind::range); level < key.size()) {
           const auto bucket = decode_key(key[level], types::int32).at<int32_t>();
-          bounds = {encode_key(table_.scheme[level].values, bucket),
-                    encode_key(table_.scheme[level].values, bucket + 1)};
+          bounds = {encode_key(grouping_.scheme[level].values, bucket),
+                    encode_key(grouping_.scheme[level].values, bucket + 1)};
           return Domain{bounds[0], bounds[1], true, false};
         }
         const size_t level = level_of(id, Level::Kind::hash);
         return level < key.size()
-                   ? std::optional(Domain{.hashed = &table_.scheme[level], .bucket = key[level]})
+                   ? std::optional(Domain{.hashed = &grouping_.scheme[level], .bucket = key[level]})
                    : std::nullopt;
       });
     });
   }
 
-  void pick_segments(const std::vector<Test>& tests) {
-    for (const Segment& segment : *scan_.segments) {
-      const auto domain_of = [&](ColumnId id) -> std::optional<Domain> {
-        for (const auto range : segment.record->getRanges()) {
-          if (range.getColumn() == table_.column_ids[position_of(id)])
-            return Domain{view(range.getLeast()), view(range.getGreatest())};
-        }
-        return std::nullopt;
-      };
-      if (std::ranges::binary_search(scan_.partitions, segment.partition) &&
-          std::ranges::all_of(tests, [&](const Test& test) { return test.may_pass(domain_of); })) {
-        scan_.picked.push_back(&segment);
-      }
-    }
-  }
-
- private:
   static bool is_true(const Vector& flags, size_t row) {
     return !flags.is_null(row) && flags.at<uint8_t>(row);
   }
@@ -210,37 +200,60 @@ class PartitionPruner {
     }
   }
 
-  uint32_t position_of(ColumnId id) const {
-    return scan_.positions[std::ranges::find(columns_, id, &Column::id) - columns_.begin()];
-  }
-
   /// The number of levels if the column is not the key of one of this kind.
   size_t level_of(ColumnId id, Level::Kind kind) const {
     size_t level = 0;
-    while (level < table_.scheme.size() &&
-           (table_.scheme[level].kind != kind || table_.partitioned_by[level] != position_of(id)))
+    while (level < grouping_.scheme.size() &&
+           (grouping_.scheme[level].kind != kind ||
+            std::ranges::count(grouping_.keys[level], positions_.at(id)) == 0))
       ++level;
     return level;
   }
 
-  Scan& scan_;
-  const Table& table_;
-  const Columns& columns_;
+  const Grouping& grouping_;
+  std::vector<GroupKey>& partitions_;
+  const Positions& positions_;
 };
+
+void pick_segments(Scan& scan, const Positions& positions, const Exprs& conditions) {
+  std::vector<Test> tests;
+  for (const ExprPtr& condition : conditions) tests.emplace_back(*condition);
+  for (const Segment& segment : *scan.segments) {
+    const auto domain_of = [&](ColumnId id) -> std::optional<Domain> {
+      for (const auto range : segment.record->getRanges()) {
+        if (range.getColumn() == scan.table->column_ids[positions.at(id)])
+          return Domain{view(range.getLeast()), view(range.getGreatest())};
+      }
+      return std::nullopt;
+    };
+    if (std::ranges::binary_search(scan.partitions, segment.partition) &&
+        std::ranges::all_of(tests, [&](const Test& test) { return test.may_pass(domain_of); })) {
+      scan.picked.push_back(&segment);
+    }
+  }
+}
 
 }  // namespace
 
+Exprs prune_groups(Grouping& grouping, const Positions& positions, const Exprs& conditions) {
+  return PartitionPruner(grouping, positions).prune(conditions);
+}
+
 Exprs prune_partitions(Scan& scan, const Columns& columns, const Exprs& conditions) {
-  PartitionPruner pruner(scan, columns);
-  Exprs undecided;
-  std::vector<Test> tests;
-  for (const ExprPtr& condition : conditions) {
-    if (pruner.decide(condition)) continue;
-    pruner.narrow_lists(condition);
-    pruner.narrow_by_bounds(tests.emplace_back(*condition));
-    undecided.push_back(condition);
+  Grouping grouping{.kind = Grouping::Kind::stored, .scheme = scan.table->scheme, .listed = {}};
+  for (const uint32_t position : scan.table->partitioned_by) {
+    grouping.key_types.push_back(scan.table->columns[position].type);
+    grouping.keys.push_back({position});
   }
-  pruner.pick_segments(tests);
+  for (const Segment& segment : *scan.segments) {
+    if (grouping.listed.empty() || grouping.listed.back() != segment.partition)
+      grouping.listed.push_back(segment.partition);
+  }
+  Positions positions;
+  for (size_t i = 0; i < columns.size(); ++i) positions[columns[i].id] = scan.positions[i];
+  Exprs undecided = prune_groups(grouping, positions, conditions);
+  scan.partitions = std::move(grouping.listed);
+  pick_segments(scan, positions, undecided);
   return undecided;
 }
 

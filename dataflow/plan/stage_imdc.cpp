@@ -105,15 +105,6 @@ Shape shape_of(const Fragment& rows) {
   return shape;
 }
 
-void keep_only(Fragment& rows, const std::set<GroupKey>& wanted) {
-  rows.grouping.listed.assign(wanted.begin(), wanted.end());
-  for (StageInput& input : rows.inputs) {
-    std::erase_if(input.parts, [&](const StageInput::Part& part) {
-      return !input.shared && !wanted.contains(part.group);
-    });
-  }
-}
-
 }  // namespace
 
 Fragment Stager::read_imdc(const Imdc& imdc, const Shape& shape, const Columns& all,
@@ -200,7 +191,7 @@ Fragment Stager::through_imdc(Fragment rows, const Columns& all, const Columns& 
     if (!is_good) missing.insert(group);
   }
   fill.order = hash_of(rows.order);
-  if (traced) keep_only(rows, missing);
+  if (traced) rows.keep_only(missing);
   note(rows, [&] {
     return fmt::format(
         "fill the IMDC {}: {}", request.name,

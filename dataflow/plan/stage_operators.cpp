@@ -3,6 +3,7 @@
 #include "codecs/errors.hpp"
 #include "codecs/wire_types.hpp"
 #include "dataflow/function/aggregates.hpp"
+#include "dataflow/plan/optimiser.hpp"
 #include "dataflow/plan/stager.hpp"
 
 namespace weft::plan {
@@ -58,6 +59,11 @@ void Stager::add_groups(Grouping& to, const Grouping& from) {
 
 Fragment Stager::lower(const Node& node, const Filter& filter, Setting setting) {
   Fragment result = lower(*node.children[0], setting);
+  // An IMDC's groups are known only now. Those of a table were pruned with its scan.
+  if (node.children[0]->as<Cached>() && result.grouping.kind == Grouping::Kind::stored) {
+    prune_groups(result.grouping, result.positions, filter.conditions);
+    result.keep_only({result.grouping.listed.begin(), result.grouping.listed.end()});
+  }
   const ExprPtr condition = conjunction(filter.conditions);
   result.add(1, node.columns, result.origins_of(column_refs(node.columns)),
              [&](wire::Operator::Builder out) {

@@ -214,6 +214,23 @@ BOOST_AUTO_TEST_CASE(sources_over_a_shuffled_imdc_need_a_column) {
   BOOST_TEST(db("SELECT * FROM mr(repartitionDS((SELECT * FROM c), 'odd'), total)") == "6; 1");
 }
 
+BOOST_AUTO_TEST_CASE(sources_over_an_imdc_have_the_groups_that_its_table_would) {
+  for (const std::string& fill :
+       {std::string("CREATE IMDC c AS SELECT * FROM a"),
+        std::string("CREATE PERSISTENT IMDC c AS SELECT * FROM a"), adapted("REFRESH('never')")}) {
+    Days db;
+    db(fill + "; CREATE FUNCTION total(t TABLE) AS SELECT sum(v) FROM t");
+    const auto totals = [&](const std::string& condition) {
+      return db("SELECT * FROM mr(sqlDS((SELECT * FROM c WHERE " + condition + ")), total)");
+    };
+    BOOST_TEST(totals("true") == "1; 2; 4");
+    BOOST_TEST(totals("day = 2") == "2");
+    BOOST_TEST(totals("day % 2 = 1 AND v > 1") == "NULL; 4");
+    BOOST_TEST(db("SELECT sum(v) FROM c WHERE day > 1") == "6");
+    BOOST_TEST(db("SELECT count(*) FROM c WHERE day > 3") == "0");
+  }
+}
+
 BOOST_AUTO_TEST_CASE(two_sessions_that_fill_one_persistent_name_each_get_their_own_rows) {
   Days db;
   const auto fill = [&](const std::string& sign) {
