@@ -178,10 +178,11 @@ BOOST_AUTO_TEST_CASE(a_dropped_table_keeps_its_files_until_its_reader_is_done) {
   open().run(create_numbers(2'000) + many_writes(0, 0) +
              "INSERT INTO d.t (k) SELECT i FROM numbers; DROP TABLE numbers");
   Session reader = open();
-  Result reading = reader.run("SELECT k FROM d.t");
+  // Too many rows to be handed over before they are asked for.
+  Result reading = reader.run("SELECT a.k FROM d.t a CROSS JOIN d.t b");
   open().run("DROP TABLE d.t");
   BOOST_TEST(!segment_files().empty());
-  BOOST_TEST(reading.table()->num_rows() == 2'000);
+  BOOST_TEST(reading.table()->num_rows() == 4'000'000);
   BOOST_TEST(segment_files().empty());
   CHECK_CONTAINS(failure_of(reader, "SELECT k FROM d.t"), "unknown table");
 }
