@@ -14,7 +14,8 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+# The compiler reports its own warnings, so that -Werror does not change what passes here.
+TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-w"]
 
 
 @cache
@@ -47,7 +48,7 @@ def passes(entry: dict[str, str], build: Path, passed: Path) -> bool:
         return True
     run = subprocess.run([*TIDY, "-p", build, entry["file"]], capture_output=True, text=True)
     if run.returncode != 0:
-        print(run.stdout + run.stderr, flush=True)
+        print(f"In {entry['file']}:\n{run.stdout}{run.stderr}", flush=True)
         return False
     stamp.touch()
     return True

@@ -1,4 +1,5 @@
 #include <array>
+#include <cmath>
 
 #include "codecs/calendar.hpp"
 #include "codecs/sorted_values.hpp"
@@ -21,12 +22,12 @@ struct Test {
   /// NaN equals itself and is greater than any number.
   template <class T>
   static bool equal(T a, T b) {
-    if constexpr (std::is_same_v<T, double>) return (a == b) | ((a != a) & (b != b));
+    if constexpr (std::is_same_v<T, double>) return (a == b) | (std::isnan(a) & std::isnan(b));
     return a == b;
   }
   template <class T>
   static bool less(T a, T b) {
-    if constexpr (std::is_same_v<T, double>) return !(a >= b) & (a == a);
+    if constexpr (std::is_same_v<T, double>) return !(a >= b) & !std::isnan(a);
     return a < b;
   }
 

@@ -158,7 +158,7 @@ Vector date_part(const Call& call) {
   const int64_t enclosing = enclosing_nanos(nanos);
   // A unit finer than the type counts in the type's steps first, so that nothing overflows.
   const int64_t counted_in = std::clamp(nanos_per_tick(in.type), nanos, enclosing);
-  const Vector units = count_units(call, in, counted_in);
+  Vector units = count_units(call, in, counted_in);
   if (in.type.is(Family::time) && enclosing == nanos_per_day) return units;
   return map_pairs<int64_t, uint64_t>(
       call.result, units, floor_divide(units, enclosing / counted_in),
@@ -192,7 +192,7 @@ Vector date_diff(const Call& call) {
       return map_days(call, moment, [&](int64_t days) { return month_number(days) / unit.months; });
     return count_units(call, moment, std::min(static_cast<int64_t>(unit.nanos), nanos_per_day));
   };
-  const Vector difference = add_checked(call, count(to), count(from), -1);
+  Vector difference = add_checked(call, count(to), count(from), -1);
   if (unit.nanos != nanos_per_week) return difference;
   return map_values<int64_t, int64_t>(call.result, difference,
                                       [](int64_t days) { return days / 7; });

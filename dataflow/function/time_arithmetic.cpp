@@ -36,8 +36,8 @@ Argument settled(const Argument& given, Type other, std::string_view name) {
 }
 
 Vector difference(const Call& call) {
-  const Vector ticks = add_checked({call.name, call.args, types::int64, call.rows},
-                                   as_long(call.args[0]), as_long(call.args[1]), -1);
+  Vector ticks = add_checked({call.name, call.args, types::int64, call.rows}, as_long(call.args[0]),
+                             as_long(call.args[1]), -1);
   if (call.result == types::int64) return ticks;
   // At most 2^30 nanoseconds above 32 bits of months, so one 64-bit factor does it.
   const auto factor = static_cast<int64_t>(nanos_per_tick(call.args[0].type) * Interval::one_nano);
@@ -113,7 +113,8 @@ Vector scale(const Call& call, const Vector& interval, const Vector& factor) {
     const long double months = scaled(whole.months);
     const long double nanos = scaled(static_cast<long double>(whole.nanos)) +
                               (months - std::trunc(months)) * nanos_per_month;
-    if (!(std::abs(months) < 0x1p30L && std::abs(nanos) < 0x1p80L)) return std::nullopt;
+    const bool fits = std::abs(months) < 0x1p30L && std::abs(nanos) < 0x1p80L;
+    if (!fits) return std::nullopt;
     return Interval{static_cast<int32_t>(months), static_cast<Int128>(std::round(nanos))}.pack();
   });
 }

@@ -66,8 +66,9 @@ ExprPtr column_ref(const Column& column, Location at) {
 }
 
 ExprPtr constant(Vector value, Location at, bool literal) {
+  value = value.repeat(0, 1);
   return finished(
-      {.type = value.type, .value = value.repeat(0, 1), .at = std::move(at), .literal = literal});
+      {.type = value.type, .value = std::move(value), .at = std::move(at), .literal = literal});
 }
 
 ExprPtr list_of(Vector values) {
@@ -193,11 +194,15 @@ ExprPtr conjunction(Exprs conditions) {
 }
 
 const Expr& without_widening(const Expr& expr) {
-  if (!expr.is_call("cast")) return expr;
-  const Type from = expr.args[0]->type;
-  const bool widens = from.family() == expr.type.family() &&
-                      (from.is(Family::text) || common_type(from, expr.type) == expr.type);
-  return widens ? without_widening(*expr.args[0]) : expr;
+  const Expr* source = &expr;
+  while (source->is_call("cast")) {
+    const Type from = source->args[0]->type;
+    const bool widens = from.family() == source->type.family() &&
+                        (from.is(Family::text) || common_type(from, source->type) == source->type);
+    if (!widens) break;
+    source = source->args[0].get();
+  }
+  return *source;
 }
 
 std::string describe(const Expr& expr) {

@@ -56,8 +56,8 @@ Statement::~Statement() {
   pin_.reset();
   try {
     session_.data.collect_garbage();
-  } catch (
-      ...) {  // NOLINT(bugprone-empty-catch): only space is at stake, and the next one retries.
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+    // Only space is at stake, and the next statement tries again.
   }
 }
 

@@ -1,3 +1,4 @@
+#include <arrow/table.h>
 #include <boost/test/unit_test.hpp>
 #include <fmt/format.h>
 

@@ -29,8 +29,8 @@ const std::vector<std::string> definitions{
     "SELECT x.day, x.k, x.v - b.v AS v FROM {0} x JOIN b USING (day, k)",
     "SELECT * FROM {0} x UNION ALL SELECT * FROM b",
     "SELECT * FROM {0} x ORDER BY v DESC, day, k LIMIT 5",
-    "SELECT day, k, sessionid + v AS v FROM sessionize(ON {0} PARTITION BY day ORDER BY v, k "
-    "TIMECOLUMN('v') TIMEOUT(9))"};
+    R"(SELECT day, k, sessionid + v AS v
+       FROM sessionize(ON {0} PARTITION BY day ORDER BY v, k TIMECOLUMN('v') TIMEOUT(9)))"};
 
 /// Those that sort give every column a place in the order.
 const std::vector<std::string> reads{

@@ -94,7 +94,7 @@ class Sources {
   std::string repartition(Random& random) {
     const Field key =
         levels_.empty() || random.one_in(3) ? random.pick(key_columns()) : random.pick(levels_).key;
-    const std::string arguments = ", '" + key.name + '\'';
+    std::string arguments = ", '" + key.name + '\'';
     if (random.one_in(4)) {
       const auto level = std::ranges::find(levels_, key, &Division::key);
       follows_storage_ = level != levels_.end();

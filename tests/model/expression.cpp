@@ -170,7 +170,7 @@ Expression random_condition(Random& random, const Table& table,
   }
   const Value value = nearby();
   const Expression bare{literal(value, tested.type), tested.type,
-                        [=](const Row&) { return value; }};
+                        [=](const Row&) { return Value(value); }};
   const std::string op = random.pick({"=", "<>", "<", "<=", ">", ">="});
   return random.one_in(3) ? comparison(bare, op, tested) : comparison(tested, op, bare);
 }

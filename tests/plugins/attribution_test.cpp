@@ -28,8 +28,8 @@ struct Rule {
 /// The touches that the conversion at `index` credits, latest first.
 std::vector<size_t> window_of(const std::vector<Event>& events, size_t index, const Rule& rule) {
   std::vector<size_t> window;
-  for (size_t i = index;
-       i-- > 0 && events[i].key == events[index].key && events[i].type != "buy";) {
+  for (size_t i = index; i-- > 0;) {
+    if (events[i].key != events[index].key || events[i].type == "buy") break;
     if (events[i].type != "spam" && window.size() < rule.rows &&
         events[index].time - events[i].time <= rule.seconds)
       window.push_back(i);
