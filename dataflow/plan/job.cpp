@@ -91,13 +91,20 @@ std::optional<Job::TaskKey> Job::start_task(const Runner& runner) {
       if (*choice > run.done_prefix || !next_result(runner.node_count).empty()) continue;
     } else {
       // A node prefers the same tasks each time, whose files it has mapped and checked already.
+      // Unless rows are awaited in order, heavy tasks go first, so that none is left to end alone.
+      const bool in_order = (stage + 1 == runs_.size() && !plan_.result.empty()) ||
+                            plan.row_limit != SIZE_MAX || runner.runner_count == 1;
+      size_t heaviest = 0;
       auto own = choice;
-      for (uint32_t tried = 0; own != run.pending.end() && tried < 8 * runner.node_count;
+      for (uint32_t tried = 0; own != run.pending.end() && tried < 16 * runner.node_count;
            ++own, ++tried) {
-        const std::optional<uint32_t> home = run.tasks[*own].home;
-        if (home ? *home != node : *own % runner.node_count != node % runner.node_count) continue;
+        const Task& task = run.tasks[*own];
+        const bool is_own =
+            task.home ? *task.home == node : *own % runner.node_count == node % runner.node_count;
+        if (!is_own || task.weight <= heaviest) continue;
         choice = own;
-        break;
+        heaviest = task.weight;
+        if (in_order) break;
       }
     }
     const uint32_t index = run.pending.extract(choice).value();

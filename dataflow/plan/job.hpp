@@ -95,6 +95,7 @@ class Job {
 
     size_t first_group = 0;
     size_t end_group = 0;
+    size_t weight;
     State state = State::pending;
     uint32_t attempt = 0;
     uint32_t node = 0;

@@ -73,7 +73,7 @@ void Job::divide(uint32_t stage) {
       weight += run.groups[end++].weight;
     total -= weight;
     run.pending.insert(run.tasks.size());
-    run.tasks.push_back({first, end});
+    run.tasks.push_back({first, end, weight});
     for (const SourceRef source : run.groups[first].sources | std::views::take(1)) {
       const StageInput& input = plan.inputs[source.input];
       if (!input.exchange && input.parts[source.index].held.id != 0)
