@@ -1,9 +1,14 @@
 """What an IMDC saves, and k-means through imr."""
 
 import math
+import os
+import shutil
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 from weft_runs import Weft
@@ -14,21 +19,30 @@ CENTRES = 16
 ROUNDS = 20
 
 
-def day_appended(day: int) -> str:
-    """Copies the first day's orders and trades to a day that the data does not have."""
-    return "".join(
-        f"INSERT INTO {table} SELECT TradeDate + {10_000 + day}, {rest} FROM {table}"
-        " WHERE TradeDate = '2026-01-02';"
-        for table, rest in (
-            ("orders", "SecurityID, TradeTime, OrderNO, OrderQty"),
-            ("trades", "SecurityID, TradeTime, TradePrice, TradeQty, OfferApplSeqNum"),
-        )
+NEW_DAY = "".join(
+    f"INSERT INTO {table} SELECT TradeDate + 10000, {rest} FROM {table}"
+    " WHERE TradeDate = '2026-01-02';"
+    for table, rest in (
+        ("orders", "SecurityID, TradeTime, OrderNO, OrderQty"),
+        ("trades", "SecurityID, TradeTime, TradePrice, TradeQty, OfferApplSeqNum"),
     )
+)
+
+
+@contextmanager
+def copy_of(weft: Weft) -> Iterator[Weft]:
+    """A data folder to append to. Segments never change, so it shares their files."""
+    with TemporaryDirectory(dir=weft.data.parent) as folder:
+        shutil.copytree(
+            weft.data, folder, ignore=shutil.ignore_patterns("segments"), dirs_exist_ok=True
+        )
+        shutil.copytree(weft.data / "segments", Path(folder) / "segments", copy_function=os.link)
+        yield Weft(weft.program, Path(folder))
 
 
 def measure_imdcs(weft: Weft, setup: str, job: str, repeats: int) -> None:
-    """It appends days to the data, so it comes last."""
     create = f"CREATE IMDC kept AS {job}"
+    persistent = f"CREATE PERSISTENT IMDC kept AS {job}"
     read = "SELECT * FROM kept;"
     if weft.rows(setup + create + read) != weft.rows(setup + job):
         sys.exit("an IMDC gives other rows than its query")
@@ -38,16 +52,21 @@ def measure_imdcs(weft: Weft, setup: str, job: str, repeats: int) -> None:
         f"\nIMDC of cancel_ratio\n  a hit: {hit:.4f} s, {full / hit:.0f}x faster (must reach 50x)"
     )
 
-    refresh, whole = weft.seconds(setup + create + day_appended(0), read, 1, then=job)
-    print(f"  a new day: {refresh:.3f} s, {refresh / whole:.0%} of a full run (at most 20%)")
-
-    persistent = f"CREATE PERSISTENT IMDC kept AS {job}"
-    [whole] = weft.seconds(setup, persistent, 1)
-    weft.rows(setup + day_appended(1))
-    [refresh] = weft.seconds(setup, persistent, 1)
-    if weft.rows(setup + persistent + read) != weft.rows(setup + job):
-        sys.exit("a persistent IMDC gives other rows than its query")
-    print(f"  a new day, in a new process: {refresh:.3f} s, {refresh / whole:.0%} of a full fill")
+    same_process, new_process = [], []
+    for _ in range(repeats):
+        with copy_of(weft) as copy:
+            [fill] = copy.seconds(setup, persistent, 1)
+            refreshed = create.replace("kept", "held") + NEW_DAY
+            same_process.append(copy.seconds(setup + refreshed, "FROM held;", 1, then=job))
+            new_process.append([*copy.seconds(setup, persistent, 1), fill])
+            if copy.rows(setup + persistent + read) != copy.rows(setup + job):
+                sys.exit("a persistent IMDC gives other rows than its query")
+    for where, times in (("the same", same_process), ("a new", new_process)):
+        refresh, whole = map(min, zip(*times, strict=True))
+        print(
+            f"  a new day, in {where} process: {refresh:.3f} s,"
+            f" {refresh / whole:.0%} of {whole:.3f} s (at most 20%)"
+        )
 
 
 def duckdb_round(peer: duckdb.DuckDBPyConnection, centres: list[list[float]]) -> list[list[float]]:
