@@ -28,8 +28,10 @@ Actor::Next PlannerActor::receive(const Envelope& envelope) {
     handle(envelope);
     done = !failure_ && proceed();
   } catch (...) {
-    if (!failure_) abort_tasks(every_attempt);
-    if (!failure_) failure_ = Error::current();
+    if (!failure_) {
+      abort_tasks(every_attempt);
+      failure_ = Error::current();
+    }
   }
   if (!done && !(failure_ && running_.empty() && handing_on_.empty())) return Next::wait;
   end();

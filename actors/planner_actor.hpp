@@ -31,7 +31,6 @@ class PlannerActor final : public Actor {
   using TaskKey = plan::Job::TaskKey;
 
   void handle(const Envelope& envelope);
-  void begin(const Envelope& request);
   void task_ended(wire::TaskId::Reader id);
   void lose_node(wire::Envelope::NodeLost::Reader loss);
   void forward_result(const Envelope& pieces, plan::Job& job);
