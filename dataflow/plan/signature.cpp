@@ -27,7 +27,7 @@ class Signer {
   }
 
  private:
-  void add(uint64_t number) { hash_ = hash_word(hash_ + 0x9e3779b97f4a7c15) ^ number; }
+  void add(uint64_t number) { hash_ = chained(hash_, number); }
   void add(const std::string& text) { add(hash_text(text)); }
   void add(const Bytes& bytes) { add(hash_bytes(bytes.span())); }
   void add(Type type) { add(type.name()); }
@@ -109,6 +109,10 @@ class Signer {
 };
 
 }  // namespace
+
+uint64_t chained(uint64_t hash, uint64_t more) {
+  return hash_word(hash + 0x9e3779b97f4a7c15) ^ more;
+}
 
 uint64_t signature_of(const Node& root, uint64_t chance) {
   Signer signer(chance);

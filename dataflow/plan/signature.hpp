@@ -10,4 +10,7 @@ namespace weft::plan {
 /// process. A plan that calls a volatile function depends on `chance` too.
 uint64_t signature_of(const Node& root, uint64_t chance);
 
+/// Extends a signature or a lineage, in a way that depends on the order.
+uint64_t chained(uint64_t hash, uint64_t more);
+
 }  // namespace weft::plan

@@ -4,16 +4,13 @@
 #include "codecs/errors.hpp"
 #include "codecs/hash.hpp"
 #include "codecs/names.hpp"
+#include "dataflow/plan/signature.hpp"
 #include "dataflow/plan/stager.hpp"
 
 namespace weft::plan {
 namespace {
 
 using Refresh = ImdcRequest::Refresh;
-
-uint64_t chained(uint64_t hash, uint64_t more) {
-  return hash_word(hash + 0x9e3779b97f4a7c15) ^ more;
-}
 
 uint64_t hash_of(const GroupKey& key) {
   uint64_t hash = key.size();
@@ -181,16 +178,16 @@ Fragment Stager::through_imdc(Fragment rows, const Columns& all, const Columns& 
 
   const auto traced = tracer.of_groups(rows);
   fill.finds_groups = !traced;
+  fill.order = hash_of(rows.order);
   std::set<GroupKey> missing;
   for (const auto& [group, inputs] : traced.value_or(std::map<GroupKey, uint64_t>{})) {
     const uint64_t lineage = chained(signature, inputs);
     const auto known = may_reuse ? old->groups.find(group) : draft.groups.end();
     const bool is_good = may_reuse && known != old->groups.end() &&
                          known->second.lineage == lineage && is_usable(*known);
-    draft.groups[group] = is_good ? known->second : Imdc::Group{lineage, hash_of(rows.order)};
+    draft.groups[group] = is_good ? known->second : Imdc::Group{lineage, fill.order};
     if (!is_good) missing.insert(group);
   }
-  fill.order = hash_of(rows.order);
   if (traced) rows.keep_only(missing);
   note(rows, [&] {
     return fmt::format(
