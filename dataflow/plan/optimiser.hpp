@@ -14,6 +14,9 @@ NodePtr push_filters(NodePtr root);
 /// Drops every column that the root's own do not need.
 void prune_columns(Node& root);
 
+/// The partitions of a scan as groups. The positions of their keys are among the scan's columns.
+Grouping grouping_of(const Scan& scan);
+
 /// Unlists the stored groups in which no row can pass, and returns the conditions that the rows of
 /// the others may still fail.
 Exprs prune_groups(Grouping& grouping, const Positions& positions, const Exprs& conditions);

@@ -221,7 +221,7 @@ void pick_segments(Scan& scan, const Positions& positions, const Exprs& conditio
   for (const Segment& segment : *scan.segments) {
     const auto domain_of = [&](ColumnId id) -> std::optional<Domain> {
       for (const auto range : segment.record->getRanges()) {
-        if (range.getColumn() == scan.table->column_ids[positions.at(id)])
+        if (range.getColumn() == scan.table->column_ids[scan.positions[positions.at(id)]])
           return Domain{view(range.getLeast()), view(range.getGreatest())};
       }
       return std::nullopt;
@@ -235,22 +235,32 @@ void pick_segments(Scan& scan, const Positions& positions, const Exprs& conditio
 
 }  // namespace
 
+Grouping grouping_of(const Scan& scan) {
+  const Table& table = *scan.table;
+  Grouping grouping{
+      .kind = Grouping::Kind::stored, .scheme = table.scheme, .listed = scan.partitions};
+  for (const uint32_t key : table.partitioned_by) {
+    grouping.key_types.push_back(table.columns[key].type);
+    std::vector<uint32_t>& held = grouping.keys.emplace_back();
+    if (const auto found = std::ranges::find(scan.positions, key); found != scan.positions.end())
+      held.push_back(found - scan.positions.begin());
+  }
+  return grouping;
+}
+
 Exprs prune_groups(Grouping& grouping, const Positions& positions, const Exprs& conditions) {
   return PartitionPruner(grouping, positions).prune(conditions);
 }
 
 Exprs prune_partitions(Scan& scan, const Columns& columns, const Exprs& conditions) {
-  Grouping grouping{.kind = Grouping::Kind::stored, .scheme = scan.table->scheme, .listed = {}};
-  for (const uint32_t position : scan.table->partitioned_by) {
-    grouping.key_types.push_back(scan.table->columns[position].type);
-    grouping.keys.push_back({position});
-  }
+  Grouping grouping = grouping_of(scan);
+  grouping.listed.clear();
   for (const Segment& segment : *scan.segments) {
     if (grouping.listed.empty() || grouping.listed.back() != segment.partition)
       grouping.listed.push_back(segment.partition);
   }
   Positions positions;
-  for (size_t i = 0; i < columns.size(); ++i) positions[columns[i].id] = scan.positions[i];
+  for (uint32_t i = 0; i < columns.size(); ++i) positions[columns[i].id] = i;
   Exprs undecided = prune_groups(grouping, positions, conditions);
   scan.partitions = std::move(grouping.listed);
   pick_segments(scan, positions, undecided);

@@ -6,6 +6,7 @@
 #include "codecs/file.hpp"
 #include "codecs/hash.hpp"
 #include "codecs/names.hpp"
+#include "dataflow/plan/optimiser.hpp"
 #include "dataflow/plan/stager.hpp"
 
 namespace weft::plan {
@@ -93,18 +94,14 @@ Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
   if (table.scheme.empty() && !setting.by_partition) {
     divide(result, "segment");
   } else {
-    result.grouping = {.kind = Grouping::Kind::stored,
-                       .scheme = table.scheme,
-                       .listed = scan.partitions,
-                       .description = table.scheme.empty()
-                                          ? "the table as one piece"
-                                          : "the stored partitions " + describe(table.scheme)};
-    for (const uint32_t key : table.partitioned_by) {
-      result.grouping.key_types.push_back(table.columns[key].type);
-      const bool by_value = table.scheme[result.grouping.keys.size()].kind == Level::Kind::value;
-      const auto& held = result.grouping.keys.emplace_back(position_of(key) < scan.positions.size(),
-                                                           position_of(key));
-      if (by_value) result.fixed.insert(result.fixed.end(), held.begin(), held.end());
+    result.grouping = grouping_of(scan);
+    result.grouping.description = table.scheme.empty()
+                                      ? "the table as one piece"
+                                      : "the stored partitions " + describe(table.scheme);
+    for (size_t level = 0; level < table.scheme.size(); ++level) {
+      const std::vector<uint32_t>& held = result.grouping.keys[level];
+      if (table.scheme[level].kind == Level::Kind::value)
+        result.fixed.insert(result.fixed.end(), held.begin(), held.end());
     }
   }
   // Each segment is sorted, so a group is if it has just one.
