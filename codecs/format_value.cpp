@@ -16,6 +16,11 @@ void append(std::string& out, fmt::format_string<const Args&...> format, const A
   out.append(text.data(), text.size());
 }
 
+void append_integer(std::string& out, int64_t value) {
+  const fmt::format_int text(value);
+  out.append(text.data(), text.size());
+}
+
 void append_two_digits(std::string& out, char before, int64_t value) {
   if (before) out += before;
   out += static_cast<char>('0' + value / 10);
@@ -88,7 +93,7 @@ void append_value(std::string& out, const Vector& vector, size_t row, char date_
   switch (type.family()) {
     case Family::null: break;
     case Family::boolean: out += vector.at<uint8_t>(row) ? "true" : "false"; break;
-    case Family::integer: append(out, "{}", ticks()); break;
+    case Family::integer: append_integer(out, ticks()); break;
     case Family::floating:
       if (type == types::float64) return append_floating(out, vector.at<double>(row));
       return append_floating(out, static_cast<float>(vector.at<double>(row)));

@@ -79,7 +79,7 @@ class HashAggregate final : public Operator {
       return result_.next();
     }
     if (batch->rows == 0) return batch;
-    if (plan_.getAscending() >= 0 && state_->groups.size() >= band_rows) {
+    if (plan_.getAscending() >= 0 && groups_.size() >= band_rows) {
       if (const std::optional<Batch> head = split_before_last_key(*batch, plan_.getAscending())) {
         consume(*state_, *head);
         flush();
@@ -101,7 +101,6 @@ class HashAggregate final : public Operator {
     }
 
     size_t lookups = 0;
-    KeyTable groups;
     Collector keys;
     std::vector<Accumulator> accumulators;
   };
@@ -122,7 +121,7 @@ class HashAggregate final : public Operator {
       state.keys.add(std::move(keys));
     } else {
       state.lookups += keys.rows;
-      const RowList fresh = state.groups.insert(keys.columns, keys.rows, ids.data());
+      const RowList fresh = groups_.insert(keys.columns, keys.rows, ids.data());
       if (!fresh.empty()) state.keys.add(fresh.size() == keys.rows ? keys : take(keys, fresh));
     }
 
@@ -150,15 +149,17 @@ class HashAggregate final : public Operator {
     }
     result_ = Slicer(std::move(result));
     state_.reset();
+    groups_.clear();
   }
 
   bool is_futile() const {
     return plan_.getMayRepeatKeys() && state_->lookups >= trial_lookups &&
-           state_->groups.size() > state_->lookups - state_->lookups / 10;
+           groups_.size() > state_->lookups - state_->lookups / 10;
   }
 
   void clear() override {
     state_.reset();
+    groups_.clear();
     result_ = {};
     ended_ = passes_on_ = false;
   }
@@ -167,6 +168,7 @@ class HashAggregate final : public Operator {
   Evaluator inputs_;
   size_t key_count_;
   std::optional<State> state_;
+  KeyTable groups_;
   Slicer result_;
   bool ended_ = false;
   bool passes_on_ = false;  ///< Each run of rows is a group of its own.

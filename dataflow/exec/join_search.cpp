@@ -85,6 +85,8 @@ std::optional<Buffer<int32_t>> JoinSearch::start(Batch probe) {
   if (ids.empty()) return Buffer<int32_t>(probe_.rows, no_row);
   const JoinTable& table = *table_;
   if (table.is_unique) {
+    if (range_) range_->drop_outside(table.values[0], probe_, ids);
+    if (second_range_) second_range_->drop_outside(table.values[1], probe_, ids);
     table.ids_to_rows(ids);
     if (has_residual()) drop_failing(ids);
     return ids;

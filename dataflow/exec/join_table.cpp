@@ -36,13 +36,13 @@ JoinTable::JoinTable(Batch columns, const std::vector<bool>& nulls_match,
   Buffer<int32_t> ids(columns.rows);
   keys.insert(std::span(columns.columns).first(nulls_match.size()), columns.rows, ids.data());
   values.assign(columns.columns.begin() + std::ssize(nulls_match), columns.columns.end());
-  is_unique = keys.size() == columns.rows && (values.empty() || columns.rows == 0);
+  is_unique = keys.size() == columns.rows;
   if (is_unique) {
     if (columns.rows != 0) sorted_ = std::move(kept);
     return;
   }
   buckets_ = Buckets(ids, keys.size());
-  if (!values.empty() && keys.size() != columns.rows) {
+  if (!values.empty()) {
     sorted_ =
         sort_order(std::array{SortKey{vector_of(types::int32, std::move(ids))}, SortKey{values[0]}},
                    columns.rows, cancellation);

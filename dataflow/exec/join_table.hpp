@@ -24,7 +24,7 @@ class JoinTable {
   void ids_to_rows(std::span<int32_t> ids) const;
 
   KeyTable keys;
-  /// There are no rows; or no ranges, and no two rows of one key.
+  /// No two rows have one key. The id of a key is then the position of its row.
   bool is_unique = true;
   std::vector<Vector> values;  ///< Of each range, by position.
 

@@ -177,6 +177,13 @@ RowList KeyTable::insert(std::span<const Vector> keys, size_t rows, int32_t* ids
   return fresh_;
 }
 
+void KeyTable::clear() {
+  KeyWords words = std::move(words_);
+  words.clear();
+  *this = {};
+  words_ = std::move(words);
+}
+
 Buffer<int32_t> KeyTable::pass_filter(std::span<const uint64_t> keys) {
   const unsigned shift = 64 - std::max(1, static_cast<int>(std::bit_width(size())) - 1);
   if (filter_.empty()) {

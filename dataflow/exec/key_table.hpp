@@ -20,6 +20,9 @@ class KeyTable {
   /// Like `insert`, but a key that is absent gets `no_row`. Nothing may be inserted afterwards.
   void find(std::span<const Vector> keys, size_t rows, int32_t* ids);
 
+  /// Forgets the keys, but not the work of matching their text. It may not follow a `find`.
+  void clear();
+
   size_t size() const { return keys_.size(); }
 
  private:

@@ -81,15 +81,34 @@ Vector fill_nulls(const Vector& word, const uint8_t* valid, std::optional<int64_
   });
 }
 
+TextPool& KeyWords::Text::pool_for(const DictionaryPtr& next) {
+  if (std::exchange(is_left_over, false) && next != dictionary) pool = {};
+  if (next != dictionary) dictionary = next;
+  return pool;
+}
+
+void KeyWords::clear() {
+  // A larger pool would push the next table out of the cache.
+  constexpr size_t most_entries = size_t{1} << 18;
+  constexpr size_t most_bytes = size_t{8} << 20;
+  fillers_.clear();
+  for (Text& text : texts_) {
+    const Dictionary* words = text.dictionary.get();
+    text.is_left_over = words && text.pool.size() <= words->size && words->size <= most_entries &&
+                        words->byte_count() <= most_bytes;
+    if (!text.is_left_over) text = {};
+  }
+}
+
 std::vector<Vector> KeyWords::of(std::span<const Vector> keys, Use use) {
-  pools_.resize(keys.size());
+  texts_.resize(keys.size());
   fillers_.resize(3 * keys.size());
   std::vector<Vector> words;
   words.reserve(2 * keys.size());
   for (size_t k = 0; k < keys.size(); ++k) {
     const Vector key = keys[k].constant ? keys[k].slice(0, 1).flat() : keys[k];
     const size_t first = words.size();
-    append_value_words(key, pools_[k], use, words);
+    append_value_words(key, texts_[k].pool_for(key.dictionary), use, words);
     if (const uint8_t* valid = key.valid.get()) {
       for (size_t w = first; w < words.size(); ++w)
         words[w] = fill_nulls(words[w].flat(), valid, fillers_[w]);

@@ -17,9 +17,21 @@ class KeyWords {
 
   /// Every call must give columns of the same types.
   std::vector<Vector> of(std::span<const Vector> keys, Use use);
+  /// Starts afresh. If the same dictionary comes next, its strings need not be matched again.
+  /// Nothing may have been looked for with `finding`.
+  void clear();
 
  private:
-  std::vector<TextPool> pools_;
+  /// The pool of a key column.
+  struct Text {
+    TextPool& pool_for(const DictionaryPtr& next);
+
+    TextPool pool;
+    DictionaryPtr dictionary;  ///< The last that it met.
+    bool is_left_over = false;
+  };
+
+  std::vector<Text> texts_;
   /// For each word, what stands under a NULL: a value that occurs, so as not to widen its range.
   std::vector<std::optional<int64_t>> fillers_;
   Vector no_nulls_ = integer_constant(types::int32, 0);

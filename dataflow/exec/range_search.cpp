@@ -132,6 +132,32 @@ Buffer<int32_t> positions_after(const Vector& values, const Vector& limits,
   return positions;
 }
 
+/// Keeps the positions whose values the row's limit passes or, unless `wanted`, does not pass.
+template <bool PassesEqual>
+void keep_passed(const Vector& values, const Vector& limits, bool wanted, int32_t* positions) {
+  if (values.type.layout() == Layout::coded) {
+    for (size_t row = 0; row < limits.size; ++row) {
+      if (positions[row] != no_row &&
+          passes<PassesEqual>(limits.text(row), values.text(positions[row])) != wanted)
+        positions[row] = no_row;
+    }
+    return;
+  }
+  const auto keep = [&]<class T>(T) {
+    simd::for_each(
+        limits.size, [=, value = values.data<T>(), limit = limits.data<T>()](size_t row) {
+          const int32_t at = positions[row];
+          positions[row] =
+              at | -int32_t{passes<PassesEqual>(limit[row], value[at & ~(at >> 31)]) != wanted};
+        });
+  };
+  switch (values.type.layout()) {
+    case Layout::i128: return keep(Int128{});
+    case Layout::i64: return keep(int64_t{});
+    default: return keep(int32_t{});
+  }
+}
+
 /// One end of each row's run.
 Buffer<int32_t> spread(std::span<const SharedValues> runs, size_t rows,
                        int32_t SharedValues::* end) {
@@ -177,6 +203,19 @@ Spans RangeSearch::find(const Vector& values, const Batch& rows,
       spans.end[row] = limit.is_null(row) ? spans.begin[row] : spans.end[row];
   }
   return spans;
+}
+
+void RangeSearch::drop_outside(const Vector& values, const Batch& rows,
+                               std::span<int32_t> positions) {
+  const std::vector<Vector> limits = limits_.evaluate(rows, group_);
+  for (uint32_t i = 0; i < limits.size(); ++i) {
+    const bool upper = plan_.getBounds()[i].getUpper();
+    (upper != plan_.getBounds()[i].getStrict()
+         ? keep_passed<true>
+         : keep_passed<false>)(values, comparable(limits[i]), upper, positions.data());
+    for (size_t row = 0; limits[i].valid && row < rows.rows; ++row)
+      positions[row] = limits[i].is_null(row) ? no_row : positions[row];
+  }
 }
 
 Buffer<int32_t> RangeSearch::nearest(const Vector& values, const Batch& rows,

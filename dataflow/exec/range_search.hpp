@@ -40,6 +40,9 @@ class RangeSearch {
   /// equal ones the last; or `no_row`.
   Buffer<int32_t> nearest(const Vector& values, const Batch& rows,
                           std::span<const SharedValues> runs);
+  /// For rows that have one position each, or `no_row`: makes `no_row` of those whose values are
+  /// not within the row's limits. There must be values, but in no order.
+  void drop_outside(const Vector& values, const Batch& rows, std::span<int32_t> positions);
   bool starts_with_upper_bound() const { return plan_.getBounds()[0].getUpper(); }
 
  private:

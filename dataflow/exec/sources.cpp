@@ -17,11 +17,11 @@ class SourceReader : public Operator {
   std::optional<Batch> next() final {
     if (!rows_.done()) return rows_.next();
     // Small sources are joined, so that the operators above pay for few batches.
-    const std::vector<Source>& sources = group_.sources.at(input_);
+    const std::span<const Source> sources = group_.sources.at(input_);
     Collector small;
     while (next_source_ < sources.size() && small.rows() < batch_rows / 2) {
       if (small.rows() != 0 && rows_of(sources[next_source_]) >= batch_rows / 8) break;
-      std::optional<Batch> rows = load(sources[next_source_]);
+      std::optional<Batch> rows = load(sources, next_source_);
       if (!rows) return small.rows() != 0 ? small.take(types()) : Batch{};
       ++next_source_;
       check_types(*rows);
@@ -33,8 +33,8 @@ class SourceReader : public Operator {
   }
 
  private:
-  /// Nothing if the source has not arrived yet.
-  virtual std::optional<Batch> load(const Source& source) = 0;
+  /// Nothing if the source has not arrived yet. They are asked for in order.
+  virtual std::optional<Batch> load(std::span<const Source> sources, size_t index) = 0;
 
   static size_t rows_of(const Source& source) {
     return source.place.isPiece() ? source.place.getPiece().getRows()
@@ -64,11 +64,17 @@ class Scan final : public SourceReader {
       : SourceReader(blueprint), reader_(blueprint.plan.getScan()) {}
 
  private:
-  std::optional<Batch> load(const Source& source) override {
-    return reader_.read(*group_.segments, source.place);
+  std::optional<Batch> load(std::span<const Source> sources, size_t index) override {
+    if (!sources[0].place.getSlice().isKeys())
+      return reader_.read(*group_.segments, sources[index].place);
+    // Or else each part of the group would match the strings of all the segments again.
+    if (index == 0) slices_ = reader_.read_together(*group_.segments, sources, batch_rows);
+    const SegmentRows slice = std::move(slices_[index]);
+    return slice.slice(0, slice.rows.rows);
   }
 
   SegmentReader reader_;
+  std::vector<SegmentRows> slices_;
 };
 
 class Receive final : public SourceReader {
@@ -77,8 +83,8 @@ class Receive final : public SourceReader {
       : SourceReader(blueprint), columns_(read_numbers(blueprint.plan.getReceive())) {}
 
  private:
-  std::optional<Batch> load(const Source& source) override {
-    const std::optional<Batch> rows = group_.pieces->take(source);
+  std::optional<Batch> load(std::span<const Source> sources, size_t index) override {
+    const std::optional<Batch> rows = group_.pieces->take(sources[index]);
     return rows ? std::optional(rows->pick(columns_)) : std::nullopt;
   }
 

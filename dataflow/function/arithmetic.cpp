@@ -154,12 +154,16 @@ Vector negate_or_abs(const Call& call) {
     return map_values<double, double>(call.result, in,
                                       [always](double a) { return always ? -a : std::abs(a); });
   }
-  return within_range(call, visit_bits(call.result.layout(), [&]<class T>(T) {
-                        return map_checked<T>(call, in, in, [always](T a, T /*same*/, T& out) {
-                          out = always || a < 0 ? static_cast<T>(-static_cast<Unsigned<T>>(a)) : a;
-                          return (a & out) < 0;
-                        });
-                      }));
+  return within_range(
+      call, visit_bits(call.result.layout(), [&]<class T>(T) {
+        // By masks, since a branch on the sign cannot be foreseen.
+        return map_checked<T>(call, in, in, [all = -T{always}](T a, T /*same*/, T& out) {
+          const auto flip = static_cast<Unsigned<T>>(all | a >> (8 * sizeof(T) - 1));
+          const auto result = static_cast<T>((static_cast<Unsigned<T>>(a) ^ flip) - flip);
+          out = result;
+          return (a & result) < 0;
+        });
+      }));
 }
 
 constexpr auto functions = std::to_array<ScalarFunction>({

@@ -144,7 +144,11 @@ void Stager::aggregate_in_part(Fragment& rows, const Aggregate& aggregate, const
                          source ? Reach::key : Reach::row);
   }
 
-  // Repeats are dropped before the rows move, so a frequent value does not crowd one reducer.
+  // Repeats are dropped before the rows move, so a frequent value does not crowd one reducer. Small
+  // partitions each hold few of a value's repeats, so they are taken together.
+  if (rows.is_row_local && rows.splits_by_rows && rows.grouping.kind == Grouping::Kind::stored &&
+      rows.least_part_rows > largest_unsplit_group)
+    merge_groups(rows, {});
   const auto apart = std::ssize(thinning.keys);
   for (const Call& call : aggregate.calls) {
     if (!call.distinct) thinning.calls.push_back(call);

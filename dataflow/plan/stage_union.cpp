@@ -21,6 +21,26 @@ void share_groups(Fragment& all, const Fragment& side) {
   all.splits_by_key = all.splits_by_key && !all.split_key.empty();
 }
 
+/// Whether all the sides can be split by ranges of one of their columns.
+bool share_split_key(const std::vector<Fragment>& sides) {
+  std::vector<uint32_t> common = sides[0].split_key;
+  for (const Fragment& side : sides) keep_common(common, side.split_key);
+  return !common.empty() && std::ranges::all_of(sides, &Fragment::splits_by_key);
+}
+
+bool is_one_stored_group(const Fragment& rows) {
+  return rows.grouping.kind == Grouping::Kind::stored && rows.grouping.scheme.empty();
+}
+
+/// Whether some sides have had their partitions merged into one group, and the others could too.
+bool can_follow_merged_sides(const std::vector<Fragment>& sides) {
+  return !std::ranges::all_of(sides, reads_one_table) &&
+         std::ranges::all_of(sides, [](const Fragment& side) {
+           return is_one_stored_group(side) ||
+                  (reads_one_table(side) && side.grouping.kind == Grouping::Kind::stored);
+         });
+}
+
 }  // namespace
 
 void Stager::set_apart(Fragment& side, const Columns& columns, uint32_t number) {
@@ -44,6 +64,12 @@ Fragment Stager::lower(const Node& node, const UnionAll& all, Setting setting) {
   std::vector<Fragment> sides;
   for (size_t i = 0; i < node.children.size(); ++i)
     sides.emplace_back(lower(*node.children[i], setting)).arrange(all.inputs[i]);
+  const bool by_key = all.may_interleave && !setting.by_partition && share_split_key(sides);
+  if (by_key && can_follow_merged_sides(sides)) {
+    for (Fragment& side : sides) {
+      if (!is_one_stored_group(side)) merge_groups(side, {});
+    }
+  }
   const bool share = std::ranges::all_of(
       sides, [&](const Fragment& side) { return share_scheme(sides[0].grouping, side.grouping); });
   if (!share) forbid_by_partition(setting, "UNION of tables with different schemes");
@@ -74,9 +100,10 @@ Fragment Stager::lower(const Node& node, const UnionAll& all, Setting setting) {
   }
   result.order.clear();
   result.fixed.clear();
+  const Reach reach = splits ? Reach::row : aligned && by_key ? Reach::key : Reach::group;
   result.add(
       sides.size(), node.columns, result.origins_of(column_refs(all.inputs[0])),
-      [](wire::Operator::Builder out) { out.setUnionAll(); }, splits ? Reach::row : Reach::group);
+      [](wire::Operator::Builder out) { out.setUnionAll(); }, reach);
   return result;
 }
 

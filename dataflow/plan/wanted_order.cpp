@@ -1,6 +1,9 @@
 #include "dataflow/plan/wanted_order.hpp"
 
+#include <algorithm>
 #include <map>
+
+#include "dataflow/plan/join_keys.hpp"
 
 namespace weft::plan {
 namespace {
@@ -8,6 +11,44 @@ namespace {
 bool gains_from_order(const Node& node) {
   if (const auto* sort = node.as<Sort>()) return sort->limit == no_limit;
   return node.as<Windows>() || node.as<CallPlugin>();
+}
+
+/// Whether `value` is the first of several sort keys of a big table. Its rows then come in runs,
+/// which are cheap to merge.
+bool leads_sort_keys(const Node& node, const Expr& value) {
+  constexpr size_t least_rows = 500'000;
+  const Expr& source = without_widening(value);
+  if (!source.is_column()) return false;
+  const size_t i =
+      std::ranges::find(node.columns, source.index, &Column::id) - node.columns.begin();
+  if (i == node.columns.size()) return false;
+  if (node.as<Filter>()) return leads_sort_keys(*node.children[0], source);
+  if (const auto* project = node.as<Project>())
+    return leads_sort_keys(*node.children[0], *project->values[i]);
+  if (const auto* read = node.as<ReadNamed>(); read && read->rows->plan)
+    return leads_sort_keys(*read->rows->plan, *column_ref(read->rows->columns[read->positions[i]]));
+  const auto* scan = node.as<Scan>();
+  if (!scan || scan->table->sorted_by.size() < 2) return false;
+  size_t rows = 0;
+  for (const Segment* segment : scan->picked) rows += segment->rows();
+  return rows >= least_rows && scan->positions[i] == scan->table->leading_column();
+}
+
+/// The keys of a join in which both sides could ascend, so that it works in bands or merges them.
+Exprs ascending_keys(const Node& node) {
+  const Exprs* conditions = nullptr;
+  if (const auto* join = node.as<Join>()) conditions = &join->conditions;
+  if (const auto* join = node.as<AsofJoin>()) conditions = &join->conditions;
+  if (const auto* join = node.as<WindowJoin>()) conditions = &join->conditions;
+  if (!conditions) return {};
+  const Node& left = *node.children[0];
+  const Node& right = *node.children[1];
+  const JoinKeys keys = split_join(*conditions, left.columns, right.columns, true);
+  for (size_t k = 0; k < keys.left.size(); ++k) {
+    if (leads_sort_keys(left, *keys.left[k]) && leads_sort_keys(right, *keys.right[k]))
+      return {keys.left[k], keys.right[k]};
+  }
+  return {};
 }
 
 class Search {
@@ -21,7 +62,7 @@ class Search {
 
  private:
   void visit(const Node& node) {
-    for (const ExprPtr& expr : gains_from_order(node) ? node.expressions() : Exprs{})
+    for (const ExprPtr& expr : gains_from_order(node) ? node.expressions() : ascending_keys(node))
       collect_columns(*expr, wanted_);
     const auto* project = node.as<Project>();
     const auto* read = node.as<ReadNamed>();

@@ -8,6 +8,7 @@
 
 #include "codecs/schemas/catalog.capnp.h"
 #include "codecs/vector.hpp"
+#include "dataflow/storage/common_dictionaries.hpp"
 #include "dataflow/storage/segment_store.hpp"
 
 namespace weft {
@@ -22,6 +23,7 @@ class SegmentCache {
                size_t limit_bytes);
 
   const SegmentStore& store() const { return *store_; }
+  CommonDictionaries& common_dictionaries() { return common_dictionaries_; }
   size_t mirrored_bytes();
 
   /// The given columns. Each is checked against its checksum the first time that it is read from a
@@ -54,6 +56,7 @@ class SegmentCache {
   size_t mirrored_bytes_ = 0;
   Recent recent_;
   std::unordered_map<std::string, Recent::iterator> by_file_;
+  CommonDictionaries common_dictionaries_;
 };
 
 }  // namespace weft

@@ -54,9 +54,11 @@ BOOST_AUTO_TEST_CASE(segments_are_merged_in_the_scan_unless_they_follow_on_from_
 
 BOOST_AUTO_TEST_CASE(a_merging_scan_gives_the_order_of_one_write) {
   // Long stretches, short ones and ties; and the first in a group that is split by key.
-  for (const auto& [keys, rows] : {std::pair{"i % 40 AS a, i AS b", 900'000},
-                                   {"i * 7919 % 10007 AS a, nullif(i % 3, 0) AS b", 90'000},
-                                   {"nullif(i % 5, 2)::STRING AS a, 0 AS b", 60'000}}) {
+  for (const auto& [keys, rows] :
+       {std::pair{"i % 40 AS a, i AS b", 900'000},
+        {"i * 7919 % 10007 AS a, nullif(i % 3, 0) AS b", 90'000},
+        {"nullif(i % 5, 2)::STRING AS a, 0 AS b", 60'000},
+        {"(i * 31 % 97)::STRING AS a, i % 30000 // 1000 / 2 AS b", 90'000}}) {
     BOOST_TEST_INFO_SCOPE(keys);
     Session session = Session::open();
     session.execute(fmt::format(R"(CREATE DATABASE d PARTITIONED BY VALUE; USE d;
@@ -77,6 +79,28 @@ BOOST_AUTO_TEST_CASE(a_merging_scan_gives_the_order_of_one_write) {
       BOOST_TEST(answer(session, query("fed")) == answer(session, query("once")));
     }
   }
+}
+
+BOOST_AUTO_TEST_CASE(big_tables_are_merged_for_a_join_on_their_sort_key_and_keep_their_text) {
+  Session session = Session::open();
+  session.run(R"(CREATE VIEW rows AS SELECT 's' || (i * 31 % 401 + i // 100000)::STRING AS s, i,
+                     (i * 7 % 1000 + i // 1000)::STRING AS plain, nullif(i % 11, 3)::STRING AS gappy
+                 FROM range(600000) r(i);
+                 CREATE TABLE t SORTED BY (s, i) AS FROM rows WHERE i < 400000;
+                 INSERT INTO t FROM rows WHERE i >= 400000 AND i < 590000; INSERT INTO t FROM rows WHERE i >= 590000)");
+  for (const std::string_view join :
+       {"JOIN {0} b ON a.s = b.s AND a.i = b.i", "ASOF JOIN {0} b ON a.s = b.s AND a.i > b.i"}) {
+    BOOST_TEST_INFO_SCOPE(join);
+    const auto query = [&](std::string_view table) {
+      return fmt::format(
+          "SELECT count(*), sum(a.i * b.plain::LONG), sum(b.i * a.gappy::LONG) FROM {} a {}", table,
+          fmt::format(fmt::runtime(join), table));
+    };
+    CHECK_CONTAINS(answer(session, "EXPLAIN " + query("t")), "merge the sorted");
+    BOOST_TEST(answer(session, query("t")) == answer(session, query("rows")));
+  }
+  BOOST_TEST(answer(session, "EXPLAIN FROM t JOIN (VALUES ('s1')) v(s) USING (s)")
+                 .find("merge the sorted") == std::string::npos);
 }
 
 BOOST_AUTO_TEST_CASE(a_merge_fills_in_added_columns) {

@@ -214,6 +214,13 @@ BOOST_AUTO_TEST_CASE(inequalities_of_every_type_match_what_a_comparison_does) {
       check("l.k0 > r.k0 AND l.k0 <= r.k1", [](const Row& a, const Row& b) {
         return less(b[1], a[1]) && (less(a[1], b[2]) || equal(a[1], b[2]));
       });
+      // With one row for each key, there is nothing to search.
+      check("l.id = r.id AND r.k0 >= l.k0 AND r.k0 < l.k1", [](const Row& a, const Row& b) {
+        return equal(a[0], b[0]) && (less(a[1], b[1]) || equal(a[1], b[1])) && less(b[1], a[2]);
+      });
+      check("l.id = r.id AND r.k0 > l.k0 AND r.k1 <= l.k1", [](const Row& a, const Row& b) {
+        return equal(a[0], b[0]) && less(a[1], b[1]) && (less(b[2], a[2]) || equal(b[2], a[2]));
+      });
     });
   }
 }

@@ -63,6 +63,13 @@ BOOST_AUTO_TEST_CASE(every_layout_gives_the_rows_of_one_piece) {
       "k) b USING (k)");
   check("SELECT count(*), sum(a.v - b.k) FROM t a JOIN t b ON a.k = b.k AND a.i = b.i");
   check("SELECT count(*), sum(a.v - b.v) FROM t a LEFT JOIN t b ON a.k = b.i");
+  for (const char* query :
+       {"SELECT k, name FROM t WHERE v < 500 INTERSECT SELECT k, name FROM t WHERE v > 600 "
+        "EXCEPT SELECT k, name FROM t WHERE v % 5 = 0",
+        "SELECT k, min(name) AS name FROM t GROUP BY k UNION SELECT k, name FROM t WHERE v < 9",
+        "SELECT k, min(name) AS name FROM t GROUP BY k UNION SELECT v, name FROM t WHERE v < 9"})
+    check(
+        fmt::format("SELECT name, count(*), sum(k) FROM ({}) GROUP BY name ORDER BY name", query));
   check("SELECT i FROM t ORDER BY v DESC, i LIMIT 50");
   check("SELECT i FROM t ORDER BY k NULLS FIRST, i DESC LIMIT 20");
   for (const char* order : {"k, i", "k DESC NULLS FIRST, i", "name, i", "v, i DESC"})
@@ -72,8 +79,10 @@ BOOST_AUTO_TEST_CASE(every_layout_gives_the_rows_of_one_piece) {
 }
 
 BOOST_AUTO_TEST_CASE(no_row_moves_where_the_sort_key_or_some_levels_serve) {
-  for (const char* query : {"SELECT k, count(*) FROM daily.t GROUP BY k", "FROM daily.t ORDER BY k",
-                            "SELECT a.i FROM sorted a JOIN daily.t b ON a.k = b.k AND a.i = b.i"}) {
+  for (const char* query :
+       {"SELECT k, count(*) FROM daily.t GROUP BY k", "FROM daily.t ORDER BY k",
+        "SELECT k FROM daily.t INTERSECT SELECT k FROM sorted EXCEPT SELECT k FROM hashed.t",
+        "SELECT a.i FROM sorted a JOIN daily.t b ON a.k = b.k AND a.i = b.i"}) {
     BOOST_TEST_INFO_SCOPE(query);
     CHECK_CONTAINS(plan_of(query), "split into ranges of the sort key");
     BOOST_TEST(plan_of(query).find("stage 2") == std::string::npos);
@@ -82,6 +91,40 @@ BOOST_AUTO_TEST_CASE(no_row_moves_where_the_sort_key_or_some_levels_serve) {
       plan_of("SELECT name, count(DISTINCT v), count(DISTINCT i) FROM hashed.t GROUP BY name"),
       "merged to HASH(8)");
   CHECK_CONTAINS(plan_of("SELECT sum(v) FROM sorted"), "split into stretches of rows");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(splitting_test)
+
+BOOST_AUTO_TEST_CASE(slices_of_segments_with_large_dictionaries_keep_their_text) {
+  Session session = Session::open();
+  // The days overlap in some of their keys and some of their strings.
+  session.run(R"(CREATE DATABASE d PARTITIONED BY VALUE; USE d;
+      CREATE VIEW rows AS SELECT i % 4 AS day, i // 200 + i % 4 * 1000 AS k,
+          CASE WHEN i % 97 <> 0 THEN 'p' || (i // 4 * 31 % 5003 + i % 4 * 500)::STRING END AS page
+      FROM range(900000) r(i);
+      CREATE TABLE t PARTITIONED BY day SORTED BY k AS FROM rows;
+      ALTER TABLE t ADD tag STRING DEFAULT 'x')");
+  const auto query = [](std::string_view rows) {
+    return fmt::format(
+        "SELECT count(*), count(page), sum(k * n * substring(page, 2)::LONG), min(tag) FROM "
+        "(SELECT k, page, tag, count(*) AS n FROM {} GROUP BY ALL)",
+        rows);
+  };
+  CHECK_CONTAINS(answer(session, "EXPLAIN " + query("t")), "all the stored partitions together");
+  BOOST_TEST(answer(session, query("t")) ==
+             answer(session, query("(SELECT *, 'x' AS tag FROM rows)")));
+}
+
+BOOST_AUTO_TEST_CASE(many_partitions_drop_their_repeats_together_before_a_shuffle) {
+  Session session = Session::open();
+  session.run(R"(CREATE DATABASE d PARTITIONED BY HASH(32); USE d;
+      CREATE TABLE t PARTITIONED BY i AS FROM range(3300000) r(i))");
+  const std::string query =
+      "SELECT i % 2, count(DISTINCT i // 100), count(*) FROM t GROUP BY 1 ORDER BY 1";
+  CHECK_CONTAINS(answer(session, "EXPLAIN " + query), "all the stored partitions together");
+  BOOST_TEST(answer(session, query) == "0|33000|1650000; 1|33000|1650000");
 }
 
 BOOST_AUTO_TEST_SUITE_END()
