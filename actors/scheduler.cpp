@@ -10,7 +10,18 @@
 #include <caf/scheduler/test_coordinator.hpp>
 #include <caf/send.hpp>
 
+namespace weft {
+
+/// What a CAF actor runs.
+struct Tenant {
+  std::shared_ptr<Actor> actor;
+  std::function<void()> on_quit;
+};
+
+}  // namespace weft
+
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(weft::Envelope)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(weft::Tenant)
 
 namespace weft {
 namespace {
@@ -28,26 +39,68 @@ caf::behavior relay_alarms() {
   }};
 }
 
+/// Actors whose tenants have quit. Starting a thread would cost a small statement a fifth of its
+/// time.
+class Vacancies {
+ public:
+  /// Returns false if there are enough.
+  bool add(caf::actor actor) {
+    constexpr size_t most_vacancies = 4;
+    const std::lock_guard lock(mutex_);
+    if (is_closed_ || actors_.size() == most_vacancies) return false;
+    actors_.push_back(std::move(actor));
+    return true;
+  }
+
+  /// A null handle if there is none.
+  caf::actor take() {
+    const std::lock_guard lock(mutex_);
+    if (actors_.empty()) return {};
+    caf::actor last = std::move(actors_.back());
+    actors_.pop_back();
+    return last;
+  }
+
+  void close() {
+    const std::lock_guard lock(mutex_);
+    is_closed_ = true;
+    actors_.clear();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<caf::actor> actors_;
+  bool is_closed_ = false;
+};
+
 class CafActor final : public caf::event_based_actor {
  public:
-  CafActor(caf::actor_config& config, std::shared_ptr<Actor> actor, std::function<void()> on_quit,
-           caf::actor alarm_relay)
+  /// With no `vacancies`, it ends with its first tenant.
+  CafActor(caf::actor_config& config, Tenant tenant, caf::actor alarm_relay, Vacancies* vacancies)
       : caf::event_based_actor(config),
-        actor_(std::move(actor)),
-        on_quit_(std::move(on_quit)),
-        alarm_relay_(std::move(alarm_relay)) {}
+        actor_(std::move(tenant.actor)),
+        on_quit_(std::move(tenant.on_quit)),
+        alarm_relay_(std::move(alarm_relay)),
+        vacancies_(vacancies) {}
 
   caf::behavior make_behavior() override {
     return {
         [this](const Envelope& envelope) noexcept {
+          if (!actor_) return;
           actor_->set_now(now());
           const Actor::Next next = actor_->receive(envelope);
+          // A message to itself would wake another thread of the pool, for nothing.
+          if (next == Actor::Next::resume && !resuming_ && mailbox().empty()) return resume_actor();
           if (next == Actor::Next::wait) set_alarm();
           follow(next);
         },
+        [this](Tenant& tenant) noexcept {
+          actor_ = std::move(tenant.actor);
+          on_quit_ = std::move(tenant.on_quit);
+        },
         [this](ResumeAtom) noexcept {
           resuming_ = false;
-          resume_actor();
+          if (actor_) resume_actor();
         },
         [this](AlarmAtom, int64_t time) noexcept {
           if (alarm_ != Actor::Time(time)) return;
@@ -87,12 +140,15 @@ class CafActor final : public caf::event_based_actor {
       send(this, ResumeAtom::value);
     if (next != Actor::Next::quit) return;
     if (on_quit_) on_quit_();
-    quit();
+    actor_.reset();
+    alarm_.reset();
+    if (!vacancies_ || !vacancies_->add(this)) quit();
   }
 
   std::shared_ptr<Actor> actor_;
   std::function<void()> on_quit_;
   caf::actor alarm_relay_;
+  Vacancies* vacancies_;
   bool resuming_ = false;
   std::optional<Actor::Time> alarm_;
 };
@@ -134,6 +190,7 @@ struct Scheduler::System {
       : deterministic(threads == 0), actors(configured(config, threads)) {}
 
   bool deterministic;
+  Vacancies vacancies;
   caf::actor_system_config config;
   caf::actor_system actors;
   caf::actor alarm_relay = actors.spawn(relay_alarms);
@@ -144,6 +201,7 @@ struct Scheduler::System {
 Scheduler::Scheduler(unsigned threads) : system_(std::make_unique<System>(threads)) {}
 
 Scheduler::~Scheduler() {
+  system_->vacancies.close();
   for (const caf::actor_addr& actor : system_->spawned)
     caf::anon_send_exit(actor, caf::exit_reason::kill);
   while (run_one()) {
@@ -152,17 +210,22 @@ Scheduler::~Scheduler() {
 
 Scheduler::Mailbox Scheduler::spawn(std::unique_ptr<Actor> actor, Placement placement,
                                     std::function<void()> on_quit) {
-  std::shared_ptr<Actor> shared = std::move(actor);
+  Tenant tenant{std::move(actor), std::move(on_quit)};
   // A detached actor would bypass the deterministic scheduler.
-  const caf::actor handle = placement == Placement::own_thread && !system_->deterministic
-                                ? system_->actors.spawn<CafActor, caf::detached>(
-                                      std::move(shared), std::move(on_quit), system_->alarm_relay)
-                                : system_->actors.spawn<CafActor>(
-                                      std::move(shared), std::move(on_quit), system_->alarm_relay);
-  const std::lock_guard lock(system_->mutex);
-  std::erase_if(system_->spawned,
-                [](const caf::actor_addr& old) { return !caf::actor_cast<caf::actor>(old); });
-  system_->spawned.push_back(handle.address());
+  const bool detaches = placement == Placement::own_thread && !system_->deterministic;
+  caf::actor handle = detaches ? system_->vacancies.take() : caf::actor();
+  if (handle) {
+    caf::anon_send(handle, std::move(tenant));
+  } else {
+    handle = detaches ? system_->actors.spawn<CafActor, caf::detached>(
+                            std::move(tenant), system_->alarm_relay, &system_->vacancies)
+                      : system_->actors.spawn<CafActor>(std::move(tenant), system_->alarm_relay,
+                                                        nullptr);
+    const std::lock_guard lock(system_->mutex);
+    std::erase_if(system_->spawned,
+                  [](const caf::actor_addr& old) { return !caf::actor_cast<caf::actor>(old); });
+    system_->spawned.push_back(handle.address());
+  }
   return [handle](const Envelope& envelope) { caf::anon_send(handle, envelope); };
 }
 

@@ -19,7 +19,8 @@ class Scheduler {
   /// Stops every actor, and waits for those that are running.
   ~Scheduler();
 
-  /// The result is safe to call from any thread. `on_quit` is called if the actor ends itself.
+  /// The result is safe to call from any thread. `on_quit` is called if the actor ends itself, and
+  /// must see to it that the mailbox is not used again: its thread may go to another actor.
   Mailbox spawn(std::unique_ptr<Actor> actor, Placement placement,
                 std::function<void()> on_quit = {});
 

@@ -75,6 +75,7 @@ void Subscribers::call(const std::string& stream, const Batch& rows) {
   } catch (...) {
     lock.lock();
     entries_.erase(stream);
+    lock.unlock();
     transport_.send(Envelope::build(client_of(session_), stream_actor, session_ << 32,
                                     [&](wire::Envelope::Builder out) {
                                       out.initSubscribe().setStream(as_text(stream));

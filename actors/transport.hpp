@@ -10,7 +10,7 @@ class Transport {
   virtual ~Transport() = default;
 
   /// Safe to call from any thread, and never blocks. Throws `ErrorKind::unavailable` if the
-  /// envelope cannot be queued.
+  /// envelope cannot be queued. It may deliver envelopes, so hold no lock that a receiver takes.
   virtual void send(const Envelope& envelope) = 0;
 };
 

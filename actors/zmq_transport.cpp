@@ -1,9 +1,11 @@
 #include "actors/zmq_transport.hpp"
 
+#include <condition_variable>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "actors/zmq_frames.hpp"
 #include "codecs/errors.hpp"
@@ -21,8 +23,9 @@ constexpr int most_sockets = 8'192;
 }  // namespace
 
 struct ZmqTransport::Loop {
-  Loop(bool has_peers, Log to)
-      : log(std::move(to)),
+  Loop(bool peers, Log to)
+      : has_peers(peers),
+        log(std::move(to)),
         context(has_peers ? 1 : 0, has_peers ? most_sockets : ZMQ_MAX_SOCKETS_DFLT),
         inbound(context, zmq::socket_type::pull),
         outbound(context, zmq::socket_type::push) {}
@@ -34,6 +37,7 @@ struct ZmqTransport::Loop {
         if (!try_send(outbound, frame_of(i == 0 ? head : frames[i - 1]), i < frames.size()))
           throw Error(ErrorKind::unavailable, "the node takes no more messages");
       }
+      ++uncarried;
     } catch (const zmq::error_t& failure) {
       if (failure.num() != ETERM)
         throw error(ErrorKind::unavailable, "cannot send a message: {}", failure.what());
@@ -41,7 +45,7 @@ struct ZmqTransport::Loop {
   }
 
   void take(std::vector<zmq::message_t> message) {
-    if (message[0].empty()) {
+    if (message.at(0).empty()) {
       std::unique_lock lock(sending);
       const std::function<void()> work = std::move(posted.front());
       posted.pop_front();
@@ -81,24 +85,44 @@ struct ZmqTransport::Loop {
     }
   }
 
-  void run() {
-    while (!stopping) {
-      try {
-        turn();
-      } catch (...) {
-        if (stopping) return;
-        const std::string line = fmt::format("a message was lost: {}", Error::current().what());
-        log ? log(line) : fmt::print(stderr, "weft: {}\n", line);
-      }
+  template <class Work>
+  void carry_on_after(const Work& work) const {
+    try {
+      work();
+    } catch (...) {
+      if (stopping) return;
+      const std::string line = fmt::format("a message was lost: {}", Error::current().what());
+      log ? log(line) : fmt::print(stderr, "weft: {}\n", line);
     }
   }
 
+  void run() {
+    while (!stopping) carry_on_after([&] { turn(); });
+  }
+
+  /// Delivers what has been queued, unless a thread is at it. Messages are counted, since a read
+  /// that finds none makes ZeroMQ signal the next through the kernel.
+  void carry(std::unique_lock<std::mutex>& lock) {
+    if (has_peers || !route || std::exchange(has_carrier, true)) return;
+    for (; uncarried != 0 && !stopping; --uncarried) {
+      lock.unlock();
+      carry_on_after([&] { take(try_receive(inbound)); });
+      lock.lock();
+    }
+    has_carrier = false;
+    carrier_left.notify_all();
+  }
+
+  bool has_peers;
   Log log;
   zmq::context_t context;
   zmq::socket_t inbound;
   std::mutex sending;
   zmq::socket_t outbound;
   std::deque<std::function<void()>> posted;
+  size_t uncarried = 0;
+  bool has_carrier = false;
+  std::condition_variable carrier_left;
   std::function<void(const Envelope&)> route;
   std::vector<std::pair<zmq::pollitem_t, WeakCall>> watched;
   std::vector<zmq::pollitem_t> items;
@@ -122,25 +146,31 @@ ZmqTransport::ZmqTransport(bool has_peers, Log log)
 ZmqTransport::~ZmqTransport() { stop(); }
 
 void ZmqTransport::start(std::function<void(const Envelope&)> route) {
+  std::unique_lock lock(loop_->sending);
   loop_->route = std::move(route);
-  loop_->thread = std::thread([this] { loop_->run(); });
+  if (loop_->has_peers) loop_->thread = std::thread([this] { loop_->run(); });
+  loop_->carry(lock);
 }
 
 void ZmqTransport::stop() {
   loop_->stopping = true;
   loop_->context.shutdown();
   if (loop_->thread.joinable()) loop_->thread.join();
+  std::unique_lock lock(loop_->sending);
+  loop_->carrier_left.wait(lock, [&] { return !loop_->has_carrier; });
 }
 
 void ZmqTransport::send(const Envelope& envelope) {
-  const std::lock_guard lock(loop_->sending);
+  std::unique_lock lock(loop_->sending);
   loop_->enqueue(envelope.head(), envelope.frames());
+  loop_->carry(lock);
 }
 
 void ZmqTransport::post(std::function<void()> work) {
-  const std::lock_guard lock(loop_->sending);
+  std::unique_lock lock(loop_->sending);
   loop_->enqueue({}, {});
   loop_->posted.push_back(std::move(work));
+  loop_->carry(lock);
 }
 
 void ZmqTransport::log(std::string_view line) const {

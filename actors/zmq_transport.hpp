@@ -18,17 +18,19 @@ namespace weft {
 
 /// One process's ZeroMQ context, and the thread that owns its sockets. Whatever is sent goes to
 /// that thread over inproc://, where no frame is copied, and is delivered or passed on from there.
+/// With no peers there is nothing to wait for, so the senders take turns at being that thread:
+/// waking another would cost a small statement more than its work.
 class ZmqTransport final : public Transport {
  public:
   /// The transport holds it weakly: once its owner lets go, it is not called again.
   using Call = std::shared_ptr<const std::function<void()>>;
 
-  /// Only if it `has_peers` can it have sockets to other processes.
+  /// Only if it `has_peers` can it have sockets to other processes, or `watch` and `after`.
   ZmqTransport(bool has_peers, Log log);
   /// Its other sockets must have been closed.
   ~ZmqTransport() override;
 
-  /// Starts the thread, which gives each envelope that is sent to `route`.
+  /// From now on, each envelope that is sent is given to `route`.
   void start(std::function<void(const Envelope&)> route);
   /// Nothing is called after it returns, and what is sent is dropped.
   void stop();

@@ -71,7 +71,7 @@ Statement::Statement(SessionState& session, Envelope request, Cancellation cance
   if (!request_->getExecute().hasAppended()) syntax_ = parser_of(request_).statement();
   pin_ = session.data.pin();
   load_persistent_imdcs();
-  std::random_device random;
+  thread_local std::random_device random;  // Opening one asks the processor what it can do.
   use_.chance = uint64_t{random()} << 32 | random();
   use_.explains = syntax_ && syntax_->explain;
   use_.is_dry =

@@ -13,36 +13,46 @@ constexpr int lock_timeout_ms = 60'000;
 
 }  // namespace
 
-Sqlite::Rows::Rows(const Sqlite& owner, std::string_view sql)
-    : owner_(&owner), statement_(nullptr, sqlite3_finalize) {
-  sqlite3_stmt* statement = nullptr;
-  owner.check(sqlite3_prepare_v2(owner.connection_.get(), sql.data(), static_cast<int>(sql.size()),
-                                 &statement, nullptr));
-  statement_.reset(statement);
+Sqlite::Rows::Rows(const Sqlite& owner, std::string_view sql) : owner_(&owner) {
+  auto known = owner.idle_.find(sql);
+  if (known == owner.idle_.end()) {
+    sqlite3_stmt* made = nullptr;
+    owner.check(sqlite3_prepare_v2(owner.connection_.get(), sql.data(),
+                                   static_cast<int>(sql.size()), &made, nullptr));
+    known = owner.idle_.emplace(sql, Statement(made, sqlite3_finalize));
+  }
+  prepared_ = owner.idle_.extract(known);
+}
+
+Sqlite::Rows::~Rows() {
+  if (!prepared_) return;
+  sqlite3_reset(statement());
+  sqlite3_clear_bindings(statement());
+  owner_->idle_.insert(std::move(prepared_));
 }
 
 void Sqlite::Rows::bind(int64_t value) {
-  owner_->check(sqlite3_bind_int64(statement_.get(), ++bound_, value));
+  owner_->check(sqlite3_bind_int64(statement(), ++bound_, value));
 }
 
 void Sqlite::Rows::bind(std::string_view text) {
-  owner_->check(sqlite3_bind_text64(statement_.get(), ++bound_, text.data(), text.size(),
+  owner_->check(sqlite3_bind_text64(statement(), ++bound_, text.data(), text.size(),
                                     SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
 void Sqlite::Rows::bind(const Bytes& blob) {
-  owner_->check(sqlite3_bind_blob64(statement_.get(), ++bound_, blob.data.get(), blob.size,
-                                    SQLITE_TRANSIENT));
+  owner_->check(
+      sqlite3_bind_blob64(statement(), ++bound_, blob.data.get(), blob.size, SQLITE_TRANSIENT));
 }
 
 bool Sqlite::Rows::next() {
-  const int status = sqlite3_step(statement_.get());
+  const int status = sqlite3_step(statement());
   owner_->check(status);
   return status == SQLITE_ROW;
 }
 
 int64_t Sqlite::Rows::integer(int column) const {
-  return sqlite3_column_int64(statement_.get(), column);
+  return sqlite3_column_int64(statement(), column);
 }
 
 std::string Sqlite::Rows::text(int column) const {
@@ -50,9 +60,8 @@ std::string Sqlite::Rows::text(int column) const {
 }
 
 Bytes Sqlite::Rows::blob(int column) const {
-  const auto* data = static_cast<const uint8_t*>(sqlite3_column_blob(statement_.get(), column));
-  return Bytes::copy_of(
-      {data, static_cast<size_t>(sqlite3_column_bytes(statement_.get(), column))});
+  const auto* data = static_cast<const uint8_t*>(sqlite3_column_blob(statement(), column));
+  return Bytes::copy_of({data, static_cast<size_t>(sqlite3_column_bytes(statement(), column))});
 }
 
 Sqlite::Transaction::Transaction(const Sqlite& connection, bool writes)

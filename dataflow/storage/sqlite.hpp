@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string_view>
 
@@ -16,8 +17,14 @@ namespace weft {
 /// A connection to one SQLite file, for one thread at a time. Errors name the file.
 class Sqlite {
  public:
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+  using Prepared = std::multimap<std::string, Statement, std::less<>>;
+
   class Rows {
    public:
+    Rows(Rows&&) = default;
+    ~Rows();
+
     bool next();
     int64_t integer(int column) const;
     std::string text(int column) const;
@@ -30,8 +37,10 @@ class Sqlite {
     void bind(std::string_view text);
     void bind(const Bytes& blob);
 
+    sqlite3_stmt* statement() const { return prepared_.mapped().get(); }
+
     const Sqlite* owner_;
-    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+    Prepared::node_type prepared_;
     int bound_ = 0;
   };
 
@@ -74,6 +83,8 @@ class Sqlite {
 
   std::filesystem::path path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  mutable Prepared
+      idle_;  ///< The statements are few, and each takes longer to prepare than to run.
 };
 
 }  // namespace weft
