@@ -84,14 +84,15 @@ Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
   plan_.pinned.push_back(scan.segments);
   Fragment result{.inputs = {{.origin = static_cast<uint64_t>(table.id)}}, .rows = 0};
   for (const Segment* segment : scan.picked) result.rows += static_cast<double>(segment->rows());
-  const bool is_stored_sorted = is_sorted(scan);
-  const bool merges = !is_stored_sorted && is_worth_merging(scan, node.columns, wanted_in_order_);
+  const bool is_stored_sorted = !is_slight_ && is_sorted(scan);
+  const bool merges =
+      !is_slight_ && !is_stored_sorted && is_worth_merging(scan, node.columns, wanted_in_order_);
   result.add(0, node.columns, {},
              [&](wire::Operator::Builder out) { describe_scan(out.initScan(), scan, merges); });
   std::vector<StageInput::Part>& parts = result.inputs[0].parts;
   for (const Segment* segment : scan.picked) {
     const bool joins_last = merges && !parts.empty() && parts.back().group == segment->partition;
-    parts.push_back({.group = segment->partition,
+    parts.push_back({.group = is_slight_ ? GroupKey{} : segment->partition,
                      .rows = segment->rows(),
                      .segment = segment,
                      .lineage = segment->record->getPlace().getChecksum(),
@@ -104,6 +105,10 @@ Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
                        counted(scan.partitions.size(), "partition"), scan.picked.size(),
                        counted(scan.segments->size(), "segment"), names_of(node.columns));
   });
+  if (is_slight_) {
+    result.grouping.description = "all the partitions together, since they hold few rows";
+    return result;
+  }
   if (merges) note(result, [] { return "merge the sorted segments of each partition"; });
 
   const auto position_of = [&](uint32_t column) {

@@ -6,6 +6,7 @@
 #include "codecs/limits.hpp"
 #include "codecs/names.hpp"
 #include "dataflow/plan/optimiser.hpp"
+#include "dataflow/plan/slight_plan.hpp"
 #include "dataflow/plan/wanted_order.hpp"
 
 namespace weft::plan {
@@ -14,12 +15,14 @@ Fragment Stager::optimise_and_lower(NodePtr root) {
   root = order_joins(push_filters(std::move(root)));
   prune_columns(*root);
   wanted_in_order_ = columns_wanted_in_order(*root);
+  is_slight_ = may_be_slight_ && is_slight(*root);
   return lower(*root, {});
 }
 
 Plan Stager::query(NodePtr root, ImdcUse& use) {
   const Columns columns = root->columns;
   Stager stager(use);
+  stager.may_be_slight_ = true;
   Fragment rows = stager.optimise_and_lower(std::move(root));
   stager.note(rows, [] { return "give the result, in source order"; });
   stager.seal_in_order(std::move(rows), columns);

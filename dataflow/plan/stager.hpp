@@ -184,6 +184,8 @@ class Stager {
 
   ImdcUse& use_;
   bool explains_;
+  bool may_be_slight_ = false;
+  bool is_slight_ = false;  ///< Each table is then read as one group.
   Plan plan_;
   size_t lowered_ = 0;
   ColumnSet wanted_in_order_;
