@@ -67,7 +67,8 @@ Node::Node(NodeSettings settings, Transport& transport)
   spawn(std::type_identity<PartitionActor>{}, partition_of(settings_.id), *segments_,
         settings_.scratch_folder, std::min(most_held_output_bytes, settings_.memory_bytes / 8),
         imdc_bytes);
-  const auto budget = std::make_shared<MemoryBudget>(settings_.memory_bytes);
+  const auto budget =
+      std::make_shared<MemoryBudget>(settings_.memory_bytes, settings_.scratch_folder);
   for (const Role role : {Role::MAPPER, Role::REDUCER}) {
     for (unsigned index = 0; index < threads; ++index) {
       spawn(std::type_identity<TaskActor>{}, {settings_.id, role, index}, budget, 2 * threads,

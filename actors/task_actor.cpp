@@ -97,8 +97,9 @@ void TaskActor::begin_task(Lane& lane) {
     lane.pipeline_stage = stage;
   }
   lane.run_number = ++runs_begun_;
-  lane.run = std::make_unique<TaskRun>(lane.queue.front()->getRun(), *lane.pipeline, segments_,
-                                       Cancellation(aborts_.of(lane.job), id.getAttempt()));
+  lane.run =
+      std::make_unique<TaskRun>(lane.queue.front()->getRun(), *lane.pipeline, segments_, *budget_,
+                                Cancellation(aborts_.of(lane.job), id.getAttempt()));
 }
 
 void TaskActor::step(Lane& lane) {

@@ -98,6 +98,7 @@ void append_value(std::string& out, const Vector& vector, size_t row, char date_
       if (type == types::float64) return append_floating(out, vector.at<double>(row));
       return append_floating(out, static_cast<float>(vector.at<double>(row)));
     case Family::decimal: append_decimal(out, vector.integer(row), type.scale); break;
+    case Family::nested:
     case Family::text: out += vector.text(row); break;
     case Family::blob: append_blob(out, vector.text(row)); break;
     case Family::date: append_date(out, ticks()); break;

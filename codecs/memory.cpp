@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
 #include <new>
 #include <utility>
 
 #include "codecs/errors.hpp"
+#include "codecs/file.hpp"
 
 namespace weft {
 namespace {
@@ -16,6 +18,9 @@ namespace {
 constexpr size_t counted_bytes = 512;
 /// Larger blocks are mappings of their own, so that freeing one shrinks the process.
 constexpr size_t mapped_bytes = size_t{2} << 20;
+constexpr size_t slab_bytes = 4 * mapped_bytes;
+/// With more than this paged, a job would do little but wait for the disk.
+constexpr size_t paged_per_limit = 16;
 #ifdef __SANITIZE_ADDRESS__
 constexpr size_t most_kept_bytes = 0;  // Reuse would hide a use after free.
 #else
@@ -26,6 +31,7 @@ thread_local Scratch* current_scratch = nullptr;
 
 struct alignas(64) Header {
   std::shared_ptr<MemoryBudget> budget;
+  std::shared_ptr<char> file;  ///< If it is paged.
   size_t bytes = 0;
   void* next = nullptr;
 };
@@ -51,26 +57,95 @@ void* obtain(size_t bytes) {
   return block;
 }
 
-void give_back(Header* header) {
-  const size_t bytes = header->bytes;
-  if (header->budget) header->budget->release(bytes);
-  header->~Header();
-  if (bytes < mapped_bytes) {
-    ::operator delete(header, std::align_val_t{alignof(Header)});
-  } else {
-    munmap(header, bytes);
-  }
-}
-
 }  // namespace
 
-void MemoryBudget::reserve(size_t bytes) {
-  if (used_bytes_.fetch_add(bytes) + bytes <= limit_bytes_) return;
-  release(bytes);
-  throw error(ErrorKind::resources, "the job needs more than the memory limit of {} MiB",
-              limit_bytes_ >> 20)
-      .with_remedy("raise --memory, or divide the data into smaller groups");
-}
+struct Blocks {
+  static bool reserve(std::atomic<size_t>& used_bytes, size_t bytes, size_t ceiling_bytes) {
+    if (used_bytes.fetch_add(bytes) + bytes <= ceiling_bytes) return true;
+    used_bytes -= bytes;
+    return false;
+  }
+
+  /// Disk space is taken first, since a full disk would otherwise show as a signal.
+  static std::shared_ptr<char> map_spill_file(const std::shared_ptr<MemoryBudget>& budget,
+                                              size_t bytes) {
+    const size_t limit = budget->limit_bytes_;
+    if (budget->spill_folder_.empty() ||
+        !reserve(budget->paged_bytes_, bytes, paged_per_limit * limit)) {
+      throw error(ErrorKind::resources,
+                  "{} MiB must be at hand at once, which the memory limit of {} MiB does not allow",
+                  (budget->used_bytes_ + budget->paged_bytes_ + bytes) >> 20, limit >> 20)
+          .with_remedy("raise --memory, or divide the data into smaller groups");
+    }
+    const std::shared_ptr<void> claim(nullptr, [=](void*) { budget->paged_bytes_ -= bytes; });
+    const File file = File::temporary(budget->spill_folder_);
+    errno = posix_fallocate(file.descriptor(), 0, static_cast<off_t>(bytes));
+    void* start =
+        errno != 0 ? MAP_FAILED
+                   : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
+    if (start == MAP_FAILED) throw system_failure("spill to", budget->spill_folder_);
+    return {static_cast<char*>(start), [claim, bytes](char* at) { munmap(at, bytes); }};
+  }
+
+  static Header* paged(Scratch& scratch, size_t bytes) {
+    std::shared_ptr<char> place;
+    if (bytes >= mapped_bytes) {
+      place = map_spill_file(scratch.budget_, bytes);
+    } else {
+      if (scratch.slab_bytes_ < bytes) {
+        scratch.slab_ = map_spill_file(scratch.budget_, slab_bytes);
+        scratch.slab_bytes_ = slab_bytes;
+      }
+      place = std::exchange(scratch.slab_, {scratch.slab_, scratch.slab_.get() + bytes});
+      scratch.slab_bytes_ -= bytes;
+    }
+    scratch.paged_bytes_ += bytes;
+    return new (place.get()) Header{scratch.budget_, place, bytes};
+  }
+
+  static Header* take(Scratch& scratch, SizeClass size) {
+    if (auto* kept = static_cast<Header*>(scratch.kept_[size.index])) {
+      scratch.kept_[size.index] = kept->next;
+      scratch.kept_bytes_ -= size.bytes;
+      return kept;
+    }
+    MemoryBudget& budget = *scratch.budget_;
+    // The last of the memory is left to small blocks, which are mostly the busiest.
+    const size_t ceiling =
+        size.bytes < mapped_bytes ? budget.limit_bytes_ : budget.limit_bytes_ / 8 * 7;
+    if (budget.used_bytes_ + size.bytes > ceiling) scratch.trim(scratch.allowance_bytes_ / 4);
+    if (!reserve(budget.used_bytes_, size.bytes, ceiling)) return paged(scratch, size.bytes);
+    try {
+      return new (obtain(size.bytes)) Header{scratch.budget_, nullptr, size.bytes};
+    } catch (...) {
+      budget.used_bytes_ -= size.bytes;
+      throw;
+    }
+  }
+
+  static void keep_or_give_back(Scratch* scratch, Header* header, size_t class_index) {
+    if (!scratch || header->budget != scratch->budget_ ||
+        scratch->kept_bytes_ + header->bytes > scratch->allowance_bytes_) {
+      return give_back(header);
+    }
+    header->next = std::exchange(scratch->kept_[class_index], header);
+    scratch->kept_bytes_ += header->bytes;
+  }
+
+  static void give_back(Header* header) {
+    const Header taken = std::move(*header);
+    header->~Header();
+    if (taken.file) return;
+    if (taken.budget) taken.budget->used_bytes_ -= taken.bytes;
+    if (taken.bytes < mapped_bytes) {
+      ::operator delete(header, std::align_val_t{alignof(Header)});
+    } else {
+      munmap(header, taken.bytes);
+    }
+  }
+};
+
+size_t MemoryBudget::holding_bytes() const { return limit_bytes_ / 8; }
 
 Scratch::Scratch(std::shared_ptr<MemoryBudget> budget, size_t sharers)
     : budget_(std::move(budget)),
@@ -89,42 +164,27 @@ void Scratch::trim(size_t bytes) {
       auto* header = static_cast<Header*>(*list);
       *list = header->next;
       kept_bytes_ -= header->bytes;
-      give_back(header);
+      Blocks::give_back(header);
     }
   }
+  if (bytes != 0) return;
+  slab_ = nullptr;
+  slab_bytes_ = 0;
 }
 
 void* allocate(size_t bytes) {
   if (bytes < counted_bytes) return ::operator new(bytes + block_padding_bytes);
   const SizeClass size = size_class(bytes);
   Scratch* scratch = current_scratch;
-  if (!scratch) return new (obtain(size.bytes)) Header{nullptr, size.bytes} + 1;
-  if (auto* kept = static_cast<Header*>(scratch->kept_[size.index])) {
-    scratch->kept_[size.index] = kept->next;
-    scratch->kept_bytes_ -= size.bytes;
-    return kept + 1;
-  }
-  MemoryBudget& budget = *scratch->budget_;
-  if (budget.used_bytes() + size.bytes > budget.limit_bytes()) scratch->trim(0);
-  budget.reserve(size.bytes);
-  try {
-    return new (obtain(size.bytes)) Header{scratch->budget_, size.bytes} + 1;
-  } catch (...) {
-    budget.release(size.bytes);
-    throw;
-  }
+  return (scratch ? Blocks::take(*scratch, size)
+                  : new (obtain(size.bytes)) Header{nullptr, nullptr, size.bytes}) +
+         1;
 }
 
 void deallocate(void* block, size_t bytes) noexcept {
   if (bytes < counted_bytes) return ::operator delete(block);
-  Header* header = static_cast<Header*>(block) - 1;
-  Scratch* scratch = current_scratch;
-  if (!scratch || header->budget != scratch->budget_ ||
-      scratch->kept_bytes_ + header->bytes > scratch->allowance_bytes_) {
-    return give_back(header);
-  }
-  header->next = std::exchange(scratch->kept_[size_class(bytes).index], header);
-  scratch->kept_bytes_ += header->bytes;
+  Blocks::keep_or_give_back(current_scratch, static_cast<Header*>(block) - 1,
+                            size_class(bytes).index);
 }
 
 Bytes Bytes::copy_of(std::span<const uint8_t> bytes) {

@@ -6,30 +6,38 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace weft {
 
-/// The memory that one node may use. Safe to share between threads.
+/// The memory that one node may use, and the folder for what does not fit. Safe to share between
+/// threads.
 class MemoryBudget {
  public:
-  explicit MemoryBudget(size_t limit_bytes) : limit_bytes_(limit_bytes) {}
-
-  /// Throws `ErrorKind::resources`, and reserves nothing, if `bytes` would pass the limit.
-  void reserve(size_t bytes);
-  void release(size_t bytes) { used_bytes_ -= bytes; }
+  explicit MemoryBudget(size_t limit_bytes, std::string spill_folder = {})
+      : limit_bytes_(limit_bytes), spill_folder_(std::move(spill_folder)) {}
 
   size_t limit_bytes() const { return limit_bytes_; }
   size_t used_bytes() const { return used_bytes_; }
+  const std::string& spill_folder() const { return spill_folder_; }
+  /// The rows that one operator or sink may hold before it spills or writes them. It does not
+  /// depend on what else runs, so that a task gives the same output every time.
+  size_t holding_bytes() const;
 
  private:
+  friend struct Blocks;
+
   size_t limit_bytes_;
+  std::string spill_folder_;
   std::atomic<size_t> used_bytes_ = 0;
+  std::atomic<size_t> paged_bytes_ = 0;
 };
 
 /// One actor's supply of memory. While a `Use` of it lives, the blocks that its thread allocates
 /// are reserved from the budget first, and those that it frees are kept for the next vector or
-/// group.
+/// group. Past the limit, blocks are paged: they lie in mapped spill files, which the kernel writes
+/// out and reads back as it must.
 class Scratch {
  public:
   class Use {
@@ -53,21 +61,26 @@ class Scratch {
 
   /// Gives kept blocks back, the largest first, until at most `bytes` are kept.
   void trim(size_t bytes);
+  /// All that it has ever put in spill files.
+  size_t paged_bytes() const { return paged_bytes_; }
 
  private:
-  friend void* allocate(size_t bytes);
-  friend void deallocate(void* block, size_t bytes) noexcept;
+  friend struct Blocks;
 
   std::shared_ptr<MemoryBudget> budget_;
   std::array<void*, 256> kept_{};  ///< The head of a list for each size class.
   size_t kept_bytes_ = 0;
   size_t allowance_bytes_;
+  size_t paged_bytes_ = 0;
+  std::shared_ptr<char> slab_;  ///< The unused end of a spill file that small blocks share.
+  size_t slab_bytes_ = 0;
 };
 
 /// Every block may be read and written this far past its end, by a last partial SIMD store.
 inline constexpr size_t block_padding_bytes = 64;
 
-/// An uninitialised block, aligned for any value. Any thread may free it.
+/// An uninitialised block, aligned for any value. Any thread may free it. Throws
+/// `ErrorKind::resources` if there is no room.
 void* allocate(size_t bytes);
 void deallocate(void* block, size_t bytes) noexcept;
 

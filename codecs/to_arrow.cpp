@@ -103,7 +103,8 @@ std::shared_ptr<arrow::DataType> to_arrow(Type type) {
     case TypeId::time: return type.scale <= 3 ? arrow::time32(unit) : arrow::time64(unit);
     case TypeId::timestamp: return arrow::timestamp(unit);
     case TypeId::timestamptz: return arrow::timestamp(unit, "UTC");
-    case TypeId::interval: break;
+    case TypeId::interval:
+    case TypeId::nested: break;
   }
   return arrow::month_day_nano_interval();
 }

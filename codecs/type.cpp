@@ -18,7 +18,7 @@ struct Traits {
 };
 
 /// In the order of `TypeId`.
-constexpr std::array<Traits, 17> traits{{
+constexpr std::array<Traits, 18> traits{{
     {"NULL", Family::null, Layout::i32},
     {"BOOL", Family::boolean, Layout::u8},
     {"TINYINT", Family::integer, Layout::i32},
@@ -36,6 +36,7 @@ constexpr std::array<Traits, 17> traits{{
     {"TIMESTAMP", Family::timestamp, Layout::i64},
     {"TIMESTAMPTZ", Family::timestamp, Layout::i64},
     {"INTERVAL", Family::interval, Layout::i128},
+    {"NESTED", Family::nested, Layout::coded},
 }};
 
 const Traits& traits_of(Type type) { return traits[static_cast<size_t>(type.id)]; }

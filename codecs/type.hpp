@@ -31,6 +31,7 @@ enum class TypeId : uint8_t {
   timestamp,
   timestamptz,
   interval,
+  nested,  ///< A list, a struct or a map from a file.
 };
 
 /// Types whose equal values are the same key.
@@ -46,6 +47,7 @@ enum class Family : uint8_t {
   time,
   timestamp,
   interval,
+  nested,
 };
 
 /// How values lie in memory. Few layouts mean few kernels: TINYINT and SHORT are held as `i32`, and
@@ -56,6 +58,7 @@ struct Type {
   TypeId id = TypeId::null;
   uint8_t precision = 0;  ///< All the digits of a DECIMAL.
   uint8_t scale = 0;      ///< Digits after the point, of a DECIMAL or of a time's seconds.
+  uint32_t shape = 0;     ///< Stands, in this process, for what a nested type holds.
 
   bool operator==(const Type&) const = default;
 

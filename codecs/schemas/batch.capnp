@@ -8,6 +8,7 @@ struct Type {
   id @0 :UInt8;
   precision @1 :UInt8;
   scale @2 :UInt8;
+  shape @3 :Text;  # Of a nested type.
 }
 
 struct Field {
@@ -30,5 +31,7 @@ struct BatchHeader {
     offset @7 :UInt64;    # From the end of the header.
     size @8 :UInt64;
     checksum @9 :UInt64;  # In segments only.
+    shape @10 :Text;      # Of a nested type.
+    plainSize @11 :UInt64;  # If not 0, its bytes are a zstd frame that holds so many.
   }
 }

@@ -25,6 +25,7 @@ struct Table {
   scheme @3 :List(Level);  # The database's, with its values converted to this table's keys.
   partitionedBy @4 :List(UInt32);
   sortedBy @5 :List(UInt32);
+  compressed @6 :Bool;
 
   struct Column {
     id @0 :UInt32;

@@ -84,6 +84,8 @@ struct Envelope {
     taken @28 :Outcome;
 
     # To a client.
+    progress @48 :Float32;    # The share of a long statement's work that is done.
+    profile @49 :Data;        # A Profile message for each job, if the statement asked.
     feed @29 :Feed;
     subscribing @30 :Stream;  # The statement is a SUBSCRIBE, which the client carries out.
     unsubscribing @31 :Text;
@@ -146,6 +148,7 @@ struct Hold {
     origin @1 :Location;
     parameters @2 :List(Parameter);
     appended @3 :List(Field);  # If set, the text names a table and the one frame holds its new rows.
+    profiles @4 :Bool;
 
     struct Parameter {
       name @0 :Text;

@@ -305,6 +305,7 @@ struct Stage {
       keep @0 :Keep;
       shuffle @1 :Shuffle;
       write @2 :Write;
+      export @3 :Data;  # An Export message.
     }
   }
 
@@ -328,37 +329,7 @@ struct Stage {
     leadingColumn @4 :Int32 = -1;  # The position of the one whose marks are stored.
     partitioned @3 :Bool;  # The key of each group is its partition.
     rewrites @5 :Bool;     # A last level follows: the ordinal of the segment that it replaces, or NULL.
-  }
-}
-
-struct FileSlice {
-  path @0 :Text;
-  columns @1 :List(Column);  # Where each wanted column is.
-  union {
-    parquet :group {
-      firstRowGroup @2 :UInt32;
-      rowGroupCount @3 :UInt32;
-    }
-    csv :group {
-      delimiter @4 :UInt8;
-      skippedLines @5 :UInt32;
-      columnCount @6 :UInt32;
-      nullText @7 :Text;
-      namedCount @8 :UInt32;
-      padded @9 :Bool;
-    }
-    json :group {
-      names @10 :List(Text);  # The keys, to which positions refer.
-      allowsOtherKeys @11 :Bool;
-    }
-  }
-
-  struct Column {
-    union {
-      absent @0 :Void;
-      position @1 :UInt32;
-      folderKey @2 :Text;
-    }
+    compresses @6 :Bool;
   }
 }
 
@@ -390,13 +361,14 @@ struct Task {
     index @0 :UInt32;
     key @1 :List(Data);
     sources @2 :List(Source);
+    rows @3 :UInt64;  # About how many they hold.
   }
 
   struct Source {
     input @0 :UInt32;
     union {
       segment @1 :Place;
-      file @2 :FileSlice;
+      file @2 :Data;  # A FileSlice message.
       piece @3 :PieceRef;
       seriesRows @6 :UInt64;
     }
@@ -423,12 +395,20 @@ struct Task {
 struct TaskReport {
   id @0 :TaskId;
   pieces @1 :List(Piece);
-  segments @2 :List(Data);  # Each a Segment message, as the catalog will hold it.
+  segments @2 :List(Data);  # Each a Segment message, as the catalog will hold it; or what an export wrote.
   unmatchedRows @3 :UInt64;
   unmatchedLevel @4 :UInt32;
   unmatchedExample @5 :Text;
   sideEffects @6 :List(SideEffect);
   sidePieces @7 :List(Piece);  # Stored apart from the stage's own, in the order of the side effects.
+  busyNs @8 :UInt64;
+  spilledBytes @9 :UInt64;     # By its operators, and of its output.
+  groups @10 :List(GroupCost); # For each of the task's.
+
+  struct GroupCost {
+    busyNs @0 :UInt64;
+    rows @1 :UInt64;           # That it gave.
+  }
 
   struct SideEffect {
     # An IMDC that a plugin function has made or, with no columns, removed.

@@ -8,6 +8,7 @@
 
 namespace weft {
 
+class MemoryBudget;
 class PieceInbox;
 class SegmentCache;
 struct TaskOutput;
@@ -27,6 +28,7 @@ struct Group {
   PieceInbox* pieces = nullptr;
   Cancellation cancellation;
   TaskOutput* output = nullptr;
+  const MemoryBudget* budget = nullptr;
 };
 
 }  // namespace weft

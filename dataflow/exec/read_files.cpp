@@ -40,7 +40,8 @@ class ReadFiles final : public Operator {
     if (!reader_) {
       const std::vector<Source>& sources = group_.sources.at(input_);
       if (next_source_ == sources.size()) return std::nullopt;
-      reader_ = open_slice(sources[next_source_++].place.getFile(), columns_);
+      const Message<wire::FileSlice> slice(copy_bytes(sources[next_source_++].place.getFile()));
+      reader_ = open_slice(*slice, columns_);
     }
     if (std::optional<Batch> batch = reader_->next()) {
       rows_ = Slicer(std::move(*batch));

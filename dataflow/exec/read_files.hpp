@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codecs/converting_reader.hpp"
-#include "codecs/schemas/plan.capnp.h"
+#include "codecs/schemas/files.capnp.h"
 
 namespace weft {
 

@@ -38,6 +38,7 @@ struct TaskOutput {
   size_t unmatched_rows = 0;
   uint32_t unmatched_level = 0;
   std::string unmatched_example;
+  size_t spilled_bytes = 0;
 };
 
 /// The end of a pipeline, for one task. Where it cuts its output depends on the data alone.

@@ -3,7 +3,7 @@
 namespace weft {
 
 TaskRun::TaskRun(wire::Task::Reader task, Pipeline& pipeline, SegmentCache& segments,
-                 Cancellation cancellation)
+                 const MemoryBudget& budget, Cancellation cancellation)
     : task_(task), pipeline_(pipeline) {
   const auto list = [&](auto sources, bool shared) {
     return read_list(sources,
@@ -16,7 +16,8 @@ TaskRun::TaskRun(wire::Task::Reader task, Pipeline& pipeline, SegmentCache& segm
   group = {.segments = &segments,
            .pieces = &inbox_,
            .cancellation = std::move(cancellation),
-           .output = &output_};
+           .output = &output_,
+           .budget = &budget};
   group.sources.resize(pipeline.input_count());
   for (const Source& source : shared_sources)
     group.sources.at(source.place.getInput()).push_back(source);

@@ -16,7 +16,7 @@ class TaskRun {
   /// The task's message, the pipeline and the cache must outlive it. If it does not finish, the
   /// pipeline is not fit for another task.
   TaskRun(wire::Task::Reader task, Pipeline& pipeline, SegmentCache& segments,
-          Cancellation cancellation);
+          const MemoryBudget& budget, Cancellation cancellation);
   TaskRun(const TaskRun&) = delete;
   TaskRun& operator=(const TaskRun&) = delete;
 

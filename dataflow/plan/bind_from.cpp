@@ -4,6 +4,7 @@
 #include "codecs/errors.hpp"
 #include "codecs/names.hpp"
 #include "dataflow/plan/binder.hpp"
+#include "dataflow/plan/file_list.hpp"
 #include "dataflow/plan/system_tables.hpp"
 
 namespace weft::plan {
@@ -101,7 +102,7 @@ NodePtr Binder::files(const ast::Expr& path) {
     if (schema.empty()) {
       std::vector<InputFile> listed = list_files(pattern, paths(), {}, {}, cancellation_);
       schema = infer_columns(listed, cancellation_);
-      found = std::make_shared<std::vector<InputFile>>(std::move(listed));
+      found = std::make_shared<FileSet>(FileSet{std::move(listed)});
     }
     return make_node(ReadFiles{pattern, found}, new_columns(schema));
   });

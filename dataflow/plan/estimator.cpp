@@ -8,6 +8,7 @@
 #include "codecs/canonical_key.hpp"
 #include "codecs/cast.hpp"
 #include "codecs/file.hpp"
+#include "dataflow/plan/file_list.hpp"
 #include "dataflow/plan/rewriting.hpp"
 
 namespace weft::plan {

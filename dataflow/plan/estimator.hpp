@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "codecs/input_file.hpp"
 #include "dataflow/plan/node.hpp"
 
 namespace weft::plan {

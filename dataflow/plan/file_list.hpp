@@ -17,6 +17,9 @@ struct FileOptions {
   CsvOptions csv;
 };
 
+/// What a `ReadFiles` node reads.
+struct FileSet : std::vector<InputFile> {};
+
 /// The files of a path, a folder or a glob, in order of name. In a folder, names that start with a
 /// dot or an underscore are passed over. `expected` are the column names that help to find a CSV
 /// header, and that JSON is taken to have. Throws `ErrorKind::data` if there is no file, or one

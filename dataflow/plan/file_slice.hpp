@@ -1,8 +1,8 @@
 #pragma once
 
-#include "codecs/input_file.hpp"
 #include "codecs/message.hpp"
-#include "codecs/schemas/plan.capnp.h"
+#include "codecs/schemas/files.capnp.h"
+#include "dataflow/plan/file_list.hpp"
 
 namespace weft::plan {
 

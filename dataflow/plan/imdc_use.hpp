@@ -34,7 +34,7 @@ struct ImdcUse {
   std::set<std::string> filled;
   std::map<std::string, Loop> loops;
   /// The files that FROM has read to learn their types, by pattern.
-  std::map<std::string, std::pair<std::shared_ptr<const std::vector<InputFile>>, Schema>> files;
+  std::map<std::string, std::pair<std::shared_ptr<const FileSet>, Schema>> files;
 
   // Of the present planning alone.
   std::map<std::string, uint64_t> signatures;

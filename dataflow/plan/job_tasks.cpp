@@ -129,7 +129,7 @@ void Job::write_source(wire::Task::Source::Builder out, uint32_t stage,
   out.setOrdinal(part.ordinal.value_or(0));
   if (part.segment) return out.setSegment(part.segment->record->getPlace());
   if (part.ordinal) return out.setSeriesRows(part.rows);
-  if (part.held.id == 0) return out.setFile(*part.file);
+  if (part.held.id == 0) return out.setFile(as_data(part.file));
   auto piece = out.initPiece();
   piece.setNode(part.held.node);
   piece.setHeld(part.held.id);
@@ -158,6 +158,7 @@ void Job::write_task(wire::Task::Builder out, TaskKey key) const {
     const Group& group = run.groups[index];
     auto to = groups[index - task.first_group];
     to.setIndex(index);
+    to.setRows(group.rows());
     write_data(to.initKey(group.key.size()), group.key);
     for (const std::string& level : group.key)
       fingerprint = hash_word(fingerprint) + hash_text(level);

@@ -9,13 +9,13 @@
 
 #include "codecs/schemas/plan.capnp.h"
 #include "dataflow/plan/expression.hpp"
-#include "dataflow/plan/file_list.hpp"
 #include "dataflow/plan/imdc.hpp"
 #include "dataflow/storage/catalog.hpp"
 
 /// The bound plan: what to compute, but not yet where.
 namespace weft::plan {
 
+struct FileSet;
 struct Node;
 using NodePtr = std::shared_ptr<Node>;
 using Columns = std::vector<Column>;
@@ -75,7 +75,7 @@ struct Scan {
 
 struct ReadFiles {
   std::string pattern;
-  std::shared_ptr<const std::vector<InputFile>> files;
+  std::shared_ptr<const FileSet> files;
 };
 
 /// Row n of `count` has the value `first + n * step`.

@@ -25,7 +25,7 @@ struct StageInput {
     GroupKey group;
     size_t rows = 0;
     const Segment* segment = nullptr;
-    Message<wire::FileSlice> file;
+    Bytes file;            ///< A `FileSlice` message.
     uint64_t lineage = 0;  ///< Stands for its rows.
     Held held;
     /// Of a segment among its table's, or of the first of these rows of a series.

@@ -158,7 +158,7 @@ Fragment Stager::lower(const Node& node, const ReadFiles& read, Setting /*settin
   const auto add_part = [&](size_t rows, const Message<wire::FileSlice>& slice) {
     result.inputs[0].parts.push_back(
         {.rows = rows,
-         .file = slice,
+         .file = slice.bytes(),
          .lineage = hash_word(version) + hash_bytes(slice.bytes().span())});
     result.rows += static_cast<double>(rows);
   };

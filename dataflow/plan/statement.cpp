@@ -211,6 +211,8 @@ std::optional<Plan> Statement::plan() {
     if constexpr (std::is_same_v<Kind, ast::TransactionCommand>) {
       carry_out(body);
       return std::nullopt;
+    } else if constexpr (std::is_same_v<Kind, ast::CopyTo>) {
+      throw Error(ErrorKind::usage, "COPY TO is not supported");
     } else if constexpr (requires { define(body, session_, binder); }) {
       define(body, session_, binder);
       return std::nullopt;

@@ -179,8 +179,8 @@ Addition bind_write(const ast::Copy& copy, Binder& binder) {
     return target.fed_by_client(&options, !copy.columns.empty());
   }
   return located(copy.path.at, [&]() -> Addition {
-    const auto files = std::make_shared<std::vector<InputFile>>(
-        list_files(pattern, binder.paths(), options, field_names(schema), binder.cancellation()));
+    const auto files = std::make_shared<FileSet>(FileSet{
+        list_files(pattern, binder.paths(), options, field_names(schema), binder.cancellation())});
     check_columns(*files, schema, !copy.columns.empty() && options.csv.header);
     if (!target.table) return target.fed_from(read_in_order(files, schema, binder.cancellation()));
     return target.filled_from(make_node(ReadFiles{pattern, files}, binder.new_columns(schema)),

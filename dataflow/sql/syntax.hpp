@@ -200,6 +200,7 @@ struct CreateTable {
   std::vector<Name> partitioned_by;
   std::vector<Name> sorted_by;
   bool replaces = false;
+  std::vector<Expr> options;  ///< Each `named`.
 };
 
 struct CreateTableAs {
@@ -280,6 +281,12 @@ struct Copy {
   Expr path;
   std::vector<Expr> options;  ///< Each `named`.
   std::optional<Expr> replace_where;
+};
+
+struct CopyTo {
+  QueryPtr rows;
+  Expr path;
+  std::vector<Expr> options;  ///< Each `named`.
 };
 
 /// An UPDATE or, without assignments, a DELETE.
@@ -368,10 +375,11 @@ struct Statement {
   using Body = std::variant<QueryPtr, CreateDatabase, CreateTable, CreateFunction, CreateImdc, Drop,
                             Use, Let, Load, Insert, Copy, DefineStream, DefinePartition,
                             StreamQuery, StreamCommand, Replay, CreateTableAs, CreateView,
-                            AddColumn, Update, TransactionCommand>;
+                            AddColumn, Update, TransactionCommand, CopyTo>;
 
   Body body;
   bool explain = false;
+  bool analyze = false;  ///< It is run, and then explained.
 };
 
 }  // namespace weft::ast

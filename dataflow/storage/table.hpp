@@ -47,6 +47,7 @@ struct Table {
   /// For each column that was added later, the one value that it has in older segments and in rows
   /// that leave it out. For the others, no value.
   std::vector<Vector> fills;
+  bool compressed = false;
 
   static Table decode(int64_t id, const Bytes& record);
   Bytes encode() const;
