@@ -32,13 +32,10 @@ bool is_one_stored_group(const Fragment& rows) {
   return rows.grouping.kind == Grouping::Kind::stored && rows.grouping.scheme.empty();
 }
 
-/// Whether some sides have had their partitions merged into one group, and the others could too.
-bool can_follow_merged_sides(const std::vector<Fragment>& sides) {
-  return !std::ranges::all_of(sides, reads_one_table) &&
-         std::ranges::all_of(sides, [](const Fragment& side) {
-           return is_one_stored_group(side) ||
-                  (reads_one_table(side) && side.grouping.kind == Grouping::Kind::stored);
-         });
+/// Whether a side's partitions have been merged into one group, or could be.
+bool can_be_one_group(const Fragment& side) {
+  return is_one_stored_group(side) ||
+         (reads_one_table(side) && side.grouping.kind == Grouping::Kind::stored);
 }
 
 }  // namespace
@@ -65,13 +62,17 @@ Fragment Stager::lower(const Node& node, const UnionAll& all, Setting setting) {
   for (size_t i = 0; i < node.children.size(); ++i)
     sides.emplace_back(lower(*node.children[i], setting)).arrange(all.inputs[i]);
   const bool by_key = all.may_interleave && !setting.by_partition && share_split_key(sides);
-  if (by_key && can_follow_merged_sides(sides)) {
+  const auto are_alike = [&] {
+    return std::ranges::all_of(sides, [&](const Fragment& side) {
+      return share_scheme(sides[0].grouping, side.grouping);
+    });
+  };
+  if (by_key && std::ranges::all_of(sides, can_be_one_group) && !are_alike()) {
     for (Fragment& side : sides) {
       if (!is_one_stored_group(side)) merge_groups(side, {});
     }
   }
-  const bool share = std::ranges::all_of(
-      sides, [&](const Fragment& side) { return share_scheme(sides[0].grouping, side.grouping); });
+  const bool share = are_alike();
   if (!share) forbid_by_partition(setting, "UNION of tables with different schemes");
   const bool are_local = std::ranges::all_of(sides, is_local);
   const bool are_plain = std::ranges::all_of(sides, reads_one_table);

@@ -40,7 +40,7 @@ BOOST_FIXTURE_TEST_SUITE(recovery_test, Shuffle)
 BOOST_AUTO_TEST_CASE(a_loss_at_any_point_of_a_map_gives_the_same_rows) {
   Rows wanted;
   for (int i = 0; i < 1'000; ++i) wanted.push_back(std::to_string(i));
-  lose_a_worker_throughout("SELECT i FROM d.t",
+  lose_a_worker_throughout("SELECT i FROM mr(days, same)",
                            [&](Cluster& cluster) { check_rows(cluster, wanted); });
 }
 
@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(a_loss_spares_the_tasks_that_do_not_depend_on_it) {
     return envelope;
   };
   cluster.pause(1);
-  cluster.run("SELECT sum(i) FROM d.t");
+  cluster.run("SELECT sum(i) FROM mr(days, same)");
   cluster.lose(2);
   cluster.settle();
   cluster.unpause(1);

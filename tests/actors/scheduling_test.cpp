@@ -56,7 +56,7 @@ BOOST_AUTO_TEST_CASE(a_worker_that_joins_takes_pending_tasks) {
   Cluster& cluster = fresh_cluster(0, {{1}});
   const Placements placed(cluster, 0);
   cluster.pause(1);
-  cluster.run("SELECT sum(i) FROM d.t");
+  cluster.run("SELECT sum(i) FROM mr(days, same)");
   BOOST_TEST(cluster.ending == "");
   cluster.join({2, 2});
   cluster.settle();
@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(a_group_moves_only_to_a_worker_that_joins_or_from_one_that_
   Cluster& cluster = fresh_cluster(0, {{1, 4}, {2, 4}, {3, 4}});
   const auto placement = [&] {
     const Placements placed(cluster, 0);
-    cluster.run("SELECT sum(i) FROM d.t");
+    cluster.run("SELECT sum(i) FROM mr(days, same)");
     cluster.tamper = std::identity{};
     return placed.node_of;
   };
@@ -108,7 +108,7 @@ BOOST_AUTO_TEST_CASE(a_straggler_is_run_again_and_its_late_output_refused) {
     Cluster& cluster = fresh_cluster(seed);
     cluster.pause(2);
     cluster.pulls = false;
-    cluster.run("SELECT i FROM d.t");
+    cluster.run("SELECT i FROM mr(days, same)");
     cluster.pass(900ms);
     BOOST_TEST(cluster.log == "");
     cluster.pass(400ms);
@@ -228,7 +228,7 @@ BOOST_AUTO_TEST_CASE(the_system_tables_show_workers_and_jobs) {
     cluster.run(query);
     check_rows(cluster, wanted);
   };
-  cluster.start_for(2, "SELECT sum(i), 'secret' FROM d.t");
+  cluster.start_for(2, "SELECT sum(i), 'secret' FROM range(1000000) r(i)");
   cluster.settle();
   check("SELECT host FROM system.workers WHERE threads = id + 1 AND local = (id = 1)",
         {"here", "there"});

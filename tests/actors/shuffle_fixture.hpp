@@ -29,6 +29,9 @@ struct Shuffle {
                          std::chrono::nanoseconds worker_wait = {}) {
     cluster_.emplace(data.path(), seed, workers, worker_wait);
     cluster_->run("LET ds = repartitionDS((SELECT k, i FROM d.t), 'k')");
+    // Plain SQL would read so few rows in one task.
+    cluster_->run("LET days = sqlDS((SELECT i FROM d.t))");
+    cluster_->run("CREATE FUNCTION same(t TABLE) AS FROM t");
     cluster_->run("CREATE FUNCTION total(t TABLE) AS SELECT sum(i) AS n FROM t");
     cluster_->run(
         "CREATE FUNCTION chain(a TABLE, b TABLE) AS SELECT (a.n * 31 + b.n) % 1000003 FROM a, b");

@@ -243,7 +243,7 @@ BOOST_AUTO_TEST_CASE(a_job_past_the_memory_limit_fails_and_gives_its_memory_back
   session.run(create_numbers(2'000));
   for (int round = 0; round < 3; ++round) {
     CHECK_CONTAINS(
-        failure_of(session, "SELECT a.i * b.i AS x FROM numbers a, numbers b ORDER BY x"),
+        failure_of(session, "SELECT string_agg(repeat('x', 1000), '') FROM numbers a, numbers b"),
         "memory limit of 16 MiB");
     BOOST_TEST(rows_of(session,
                        "SELECT a.i * b.i AS x FROM numbers a, numbers b "
