@@ -1,6 +1,7 @@
 #include "codecs/user_path.hpp"
 
 #include "codecs/errors.hpp"
+#include "codecs/user_input.hpp"
 
 namespace weft {
 namespace {
@@ -26,6 +27,7 @@ File UserPath::open(int flags) const {
 }
 
 std::string UserPath::encoded() const {
+  if (is_on_s3(name)) return name;
   return resolved.empty() ? std::filesystem::absolute(name).string()
                           : std::string(resolved_scheme) + resolved;
 }
