@@ -49,6 +49,8 @@ Node::Node(NodeSettings settings, Transport& transport)
     : settings_(with_defaults(std::move(settings))),
       transport_(transport),
       segments_(cache_for(settings_)),
+      budget_(std::make_shared<MemoryBudget>(settings_.memory_bytes, settings_.scratch_folder)),
+      admission_(settings_.memory_bytes),
       roster_(std::make_shared<Roster>()),
       jobs_(std::make_shared<plan::JobList>()),
       board_(std::make_shared<stream::Board>()),
@@ -67,12 +69,11 @@ Node::Node(NodeSettings settings, Transport& transport)
   spawn(std::type_identity<PartitionActor>{}, partition_of(settings_.id), *segments_,
         settings_.scratch_folder, std::min(most_held_output_bytes, settings_.memory_bytes / 8),
         imdc_bytes);
-  const auto budget =
-      std::make_shared<MemoryBudget>(settings_.memory_bytes, settings_.scratch_folder);
+
   for (const Role role : {Role::MAPPER, Role::REDUCER}) {
     for (unsigned index = 0; index < threads; ++index) {
-      spawn(std::type_identity<TaskActor>{}, {settings_.id, role, index}, budget, 2 * threads,
-            *segments_, aborts_);
+      spawn(std::type_identity<TaskActor>{}, {settings_.id, role, index}, budget_, 2 * threads,
+            admission_, *segments_, aborts_);
     }
   }
   if (settings_.has_workers) return;
@@ -150,10 +151,10 @@ void Node::start_planner(const Envelope& request) {
   const uint64_t job = request.job();
   const uint64_t session = request.from().index;
   if (!mailboxes_.contains(client_of(session)) || mailboxes_.contains(planner_of(job))) return;
-  auto planner =
-      std::make_unique<PlannerActor>(job, transport_, sessions_.at(session),
-                                     PlannerActor::Settings{settings_.worker_wait, settings_.log},
-                                     Cancellation(aborts_.of(job), every_attempt));
+  auto planner = std::make_unique<PlannerActor>(
+      job, transport_, sessions_.at(session),
+      PlannerActor::Settings{settings_.worker_wait, settings_.log, budget_},
+      Cancellation(aborts_.of(job), every_attempt));
   mailboxes_[planner_of(job)] =
       scheduler_.spawn(std::move(planner), Scheduler::Placement::own_thread, [this, job, session] {
         const std::lock_guard lock(mutex_);

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "actors/abort_flags.hpp"
+#include "actors/admission.hpp"
 #include "actors/library_exchange.hpp"
 #include "actors/scheduler.hpp"
 #include "dataflow/plan/roster.hpp"
@@ -92,6 +93,8 @@ class Node {
   Transport& transport_;
   std::unique_ptr<SegmentCache> segments_;
   AbortFlags aborts_;
+  std::shared_ptr<MemoryBudget> budget_;
+  Admission admission_;
   LibraryExchange libraries_{transport_};
   std::shared_ptr<Roster> roster_;
   std::shared_ptr<plan::JobList> jobs_;

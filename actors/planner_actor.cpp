@@ -29,6 +29,7 @@ PlannerActor::PlannerActor(uint64_t job, Transport& transport,
 
 template <class Work>
 Actor::Next PlannerActor::step(const Work& work) {
+  const Scratch::Use use(scratch_);
   bool done = false;
   try {
     work();

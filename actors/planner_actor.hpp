@@ -19,6 +19,7 @@ class PlannerActor final : public Actor {
   struct Settings {
     Time worker_wait;
     std::function<void(std::string_view)> log;
+    std::shared_ptr<MemoryBudget> budget;
   };
 
   /// It must be told of every change to the session's roster from now on.
@@ -89,6 +90,7 @@ class PlannerActor final : public Actor {
   Transport& transport_;
   std::shared_ptr<plan::SessionState> session_;
   Settings settings_;
+  Scratch scratch_{settings_.budget, 64};  ///< For what it does itself, such as a compaction.
   Cancellation cancellation_;
   Roster::Workers workers_;
   Address client_;

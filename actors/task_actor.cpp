@@ -10,6 +10,7 @@ namespace {
 constexpr std::chrono::microseconds time_slice{2'000};
 /// A task has so many steps even when memory is short, so that a small one never waits for long.
 constexpr size_t assured_steps = 10;
+constexpr std::chrono::milliseconds admission_wait{2};
 constexpr size_t most_unanswered_stores = 2;
 constexpr int ticket_bits = 32;
 
@@ -59,6 +60,9 @@ void TaskActor::forget(uint64_t job) {
 
 Actor::Next TaskActor::resume() {
   const Scratch::Use use(scratch_);
+  for (Lane& lane : lanes_) {
+    if (lane.refused_at && now() >= *lane.refused_at + admission_wait) lane.refused_at.reset();
+  }
   if (!can_work()) return Next::wait;
   lanes_.splice(lanes_.end(), lanes_, next_lane());
   Lane& lane = lanes_.back();
@@ -68,6 +72,13 @@ Actor::Next TaskActor::resume() {
     fail_task(lane, Error::current());
   }
   return can_work() ? Next::resume : Next::wait;
+}
+
+std::optional<Actor::Time> TaskActor::alarm() const {
+  for (const Lane& lane : lanes_) {
+    if (lane.refused_at) return *lane.refused_at + admission_wait;
+  }
+  return std::nullopt;
 }
 
 bool TaskActor::can_work() const {
@@ -96,6 +107,11 @@ void TaskActor::begin_task(Lane& lane) {
     lane.pipeline = std::make_unique<Pipeline>(lane.queue.front().frames().at(0));
     lane.pipeline_stage = stage;
   }
+  lane.ticket = admission_.admit(lane.pipeline->wanted_bytes(lane.queue.front()->getRun()));
+  if (!lane.ticket) {
+    lane.refused_at = now();
+    return scratch_.trim(0);
+  }
   lane.run_number = ++runs_begun_;
   lane.run =
       std::make_unique<TaskRun>(lane.queue.front()->getRun(), *lane.pipeline, segments_, *budget_,
@@ -106,6 +122,7 @@ void TaskActor::step(Lane& lane) {
   const wire::TaskId::Reader id = lane.task();
   const InsideTask inside({id.getJob(), id.getStage(), id.getTask(), id.getAttempt()});
   if (!lane.run) begin_task(lane);
+  if (!lane.run) return;
   ++lane.steps;
   const bool finished = lane.run->step(time_slice) == TaskRun::Progress::finished;
   if (!finished) fetch_pieces(lane);
@@ -133,6 +150,7 @@ void TaskActor::store_output(Lane& lane, bool finished) {
     if (sink.isKeep()) store.setAllowance(sink.getKeep().getAllowance());
     if (!finished) return;
     store.initReport().setId(lane.task());
+    output.spilled_bytes += scratch_.paged_bytes() - paged_bytes_;
     output.write_report(store.getReport());
   };
   send(partition_of(address().node), lane.job, fill, std::exchange(output.unsent, {}));
@@ -166,6 +184,10 @@ void TaskActor::take_pieces(const Envelope& envelope, Lane& lane) {
 
 void TaskActor::end_task(Lane& lane) {
   lane.run.reset();
+  lane.ticket.reset();
+  // A block that is kept would keep its whole spill file.
+  if (paged_bytes_ != scratch_.paged_bytes()) scratch_.trim(0);
+  paged_bytes_ = scratch_.paged_bytes();
   lane.steps = 0;
   lane.queue.pop_front();
 }

@@ -10,6 +10,7 @@
 
 #include "codecs/errors.hpp"
 #include "codecs/file.hpp"
+#include "codecs/memory_purpose.hpp"
 
 namespace weft {
 namespace {
@@ -72,8 +73,11 @@ struct Blocks {
     const size_t limit = budget->limit_bytes_;
     if (budget->spill_folder_.empty() ||
         !reserve(budget->paged_bytes_, bytes, paged_per_limit * limit)) {
+      Scratch* const own = std::exchange(current_scratch, nullptr);  // Describing may allocate.
+      const std::string purpose = MemoryPurpose::current();
+      current_scratch = own;
       throw error(ErrorKind::resources,
-                  "{} MiB must be at hand at once, which the memory limit of {} MiB does not allow",
+                  "{} needs over {} MiB at once, too much for the memory limit of {} MiB", purpose,
                   (budget->used_bytes_ + budget->paged_bytes_ + bytes) >> 20, limit >> 20)
           .with_remedy("raise --memory, or divide the data into smaller groups");
     }

@@ -9,7 +9,7 @@ weft_hot_sources(
   exec/accumulator.cpp exec/dictionary_memo.cpp exec/distinct_pairs.cpp exec/hash_aggregate.cpp
   exec/call_plugin.cpp exec/hash_join.cpp exec/join_table.cpp exec/key_packing.cpp exec/key_runs.cpp exec/key_table.cpp exec/key_words.cpp
   exec/join_output.cpp exec/join_search.cpp exec/merge_join.cpp exec/merging_scan.cpp exec/range_search.cpp
-  exec/selection.cpp exec/sort_order.cpp
+  exec/overflow.cpp exec/selection.cpp exec/sort_order.cpp
   function/frames.cpp exec/leaders.cpp exec/range_edges.cpp exec/row_runs.cpp
   exec/window_functions.cpp exec/window_rows.cpp
   stream/batch_window.cpp stream/event_order.cpp stream/query_state.cpp stream/router.cpp

@@ -6,6 +6,7 @@
 #include "codecs/errors.hpp"
 #include "codecs/format_value.hpp"
 #include "codecs/gather.hpp"
+#include "codecs/memory_purpose.hpp"
 #include "codecs/parse_value.hpp"
 #include "codecs/simd.hpp"
 #include "codecs/wire_types.hpp"
@@ -119,6 +120,8 @@ class CallPlugin final : public Operator, private WeftCall {
       if (plan_.getKeyed()) walker_.emplace(streamed_, plan_.getKeyCount(), group_.cancellation);
     }
     if (walker_ && !walker_->done()) {
+      const MemoryPurpose purpose(
+          [this] { return who_ + ", with " + walker_->largest_key() + ","; });
       std::optional<KeyRuns> runs = walker_->step();
       if (runs && runs->keys.rows == 0 && plan_.getCallsOnNoRows())
         runs = one_key(std::move(runs->rows));

@@ -1,11 +1,16 @@
-#include <map>
+#include <algorithm>
 #include <numeric>
 
+#include <fmt/format.h>
+
+#include "codecs/memory_purpose.hpp"
+#include "codecs/names.hpp"
 #include "dataflow/exec/accumulator.hpp"
 #include "dataflow/exec/bands.hpp"
 #include "dataflow/exec/evaluator.hpp"
 #include "dataflow/exec/key_runs.hpp"
 #include "dataflow/exec/key_table.hpp"
+#include "dataflow/exec/overflow.hpp"
 
 namespace weft {
 namespace {
@@ -17,60 +22,27 @@ constexpr size_t trial_lookups = 32'768;
 /// Rows are put in runs if those would be at least this long.
 constexpr size_t shortest_made_run = 128;
 
-/// Brings the rows of each group together, in their order, and gives the ends of the runs. `groups`
-/// then has an entry for each run.
-Buffer<int32_t> make_runs(Buffer<int32_t>& groups, size_t group_count, std::span<Vector> columns) {
-  // Several stretches are dealt out at once, or each row would wait for the count before it.
-  constexpr size_t lanes = 4;
-  const size_t stretch = groups.size() / lanes;
-  Buffer<int32_t> places(group_count * lanes, 0);
-  const auto for_each_row = [&, ids = groups.data(), place = places.data()](const auto& visit) {
-    for (size_t i = 0; i < stretch; ++i) {
-      for (size_t lane = 0; lane < lanes; ++lane)
-        visit(place[ids[lane * stretch + i] * lanes + lane], lane * stretch + i);
-    }
-    for (size_t row = lanes * stretch; row < groups.size(); ++row)
-      visit(place[ids[row] * lanes + lanes - 1], row);
-  };
-  for_each_row([](int32_t& count, size_t /*row*/) { ++count; });
-  std::exclusive_scan(places.begin(), places.end(), places.begin(), 0);
-  Buffer<int32_t> order(groups.size());
-  for_each_row(
-      [out = order.data()](int32_t& next, size_t row) { out[next++] = static_cast<int32_t>(row); });
-  groups.clear();
-  Buffer<int32_t> ends;
-  for (size_t group = 0; group < group_count; ++group) {
-    const int32_t end = places[group * lanes + lanes - 1];
-    if (end == (ends.empty() ? 0 : ends.back())) continue;
-    groups.push_back(static_cast<int32_t>(group));
-    ends.push_back(end);
-  }
-  // Several calls often read one column.
-  const std::vector<Vector> given(columns.begin(), columns.end());
-  std::map<std::pair<const void*, const void*>, size_t> first_with;
-  for (size_t i = 0; i < given.size(); ++i) {
-    if (given[i].constant) continue;
-    const size_t first =
-        first_with.try_emplace({given[i].values.get(), given[i].valid.get()}, i).first->second;
-    const bool repeats = first != i && given[first].type == given[i].type &&
-                         given[first].dictionary == given[i].dictionary;
-    columns[i] = repeats ? columns[first] : take(given[i], order);
-  }
-  return ends;
-}
+OperatorPtr make_at(Blueprint& blueprint, Overflow::Level level);
 
 /// GROUP BY. Groups come out in order of first appearance. If the rows ascend in one of the keys,
-/// it works in bands.
+/// it works in bands. Once it holds all the groups that it may, the rows of any others overflow.
 class HashAggregate final : public Operator {
  public:
-  explicit HashAggregate(Blueprint& blueprint)
+  HashAggregate(Blueprint& blueprint, Overflow::Level level)
       : Operator(blueprint),
+        whole_plan_(blueprint.plan),
         plan_(blueprint.plan.getAggregate()),
+        level_(level),
         inputs_(plan_.getInputs()),
         key_count_(plan_.getKeyCount()) {}
 
   std::optional<Batch> next() override {
-    if (!result_.done() || ended_) return result_.next();
+    const MemoryPurpose purpose([this] {
+      return fmt::format("the aggregates of {} in {}", counted(rows_read_, "row"),
+                         counted(groups_.size(), "group"));
+    });
+    if (!result_.done()) return result_.next();
+    if (ended_) return overflow_ ? overflow_->next() : std::nullopt;
     if (!state_) state_.emplace(plan_);
     std::optional<Batch> batch = child().next();
     if (!batch) {
@@ -79,16 +51,20 @@ class HashAggregate final : public Operator {
       return result_.next();
     }
     if (batch->rows == 0) return batch;
-    if (plan_.getAscending() >= 0 && groups_.size() >= band_rows) {
+    rows_read_ += batch->rows;
+    if (plan_.getAscending() >= 0 && groups_.size() >= band_rows && level_.depth == 0 &&
+        !overflow_) {
       if (const std::optional<Batch> head = split_before_last_key(*batch, plan_.getAscending())) {
         consume(*state_, *head);
-        flush();
-        state_.emplace(plan_);
+        if (!overflow_) {
+          flush();
+          state_.emplace(plan_);
+        }
       }
     }
     consume(*state_, *batch);
     passes_on_ = passes_on_ || (result_.done() && is_futile());
-    if (passes_on_) flush();
+    if (passes_on_ || (plan_.getMayRepeatKeys() && result_.done() && is_full())) flush();
     return Batch{};
   }
 
@@ -101,19 +77,48 @@ class HashAggregate final : public Operator {
     }
 
     size_t lookups = 0;
-    Collector keys;
+    Collector keys;  ///< And, if the rows are numbered, the number of each group's first.
     std::vector<Accumulator> accumulators;
   };
 
-  void consume(State& state, const Batch& batch) {
-    std::vector<Vector> inputs = inputs_.evaluate(batch, group_);
-    const size_t rows = batch.rows;
-    Batch keys{{inputs.begin(), inputs.begin() + static_cast<ptrdiff_t>(key_count_)}, rows};
-    Buffer<int32_t> run_ends = run_starts(keys.columns, rows, 1 + rows / shortest_run);
+  bool is_full() const {
+    const size_t group_bytes = 32 + 24 * state_->accumulators.size();
+    return key_count_ != 0 &&
+           state_->keys.byte_count() + groups_.size() * group_bytes > holding_bytes(group_);
+  }
+
+  /// Leaves the rows of the groups that it holds, and gives their ids.
+  Buffer<int32_t> spill_other_groups(Batch& inputs) {
+    if (!overflow_) {
+      std::vector<std::vector<Type>> columns(1);
+      for (const Vector& column : inputs.columns) columns[0].push_back(column.type);
+      overflow_.emplace(whole_plan_, group_, level_, true, make_at, columns);
+    }
+    Buffer<int32_t> ids(inputs.rows);
+    groups_.find(std::span(inputs.columns).first(key_count_), inputs.rows, ids.data());
+    Buffer<int32_t> held;
+    Buffer<int32_t> others;
+    for (int32_t row = 0; const int32_t id : ids) (id == no_row ? others : held).push_back(row++);
+    if (!others.empty()) {
+      const Batch rows = take(inputs, others);
+      overflow_->add(0, rows, std::span(rows.columns).first(key_count_));
+    }
+    inputs = take(inputs, held);
+    std::erase(ids, no_row);
+    return ids;
+  }
+
+  /// Gives the id of each row's group or, if it sets `run_ends`, of each run's.
+  Buffer<int32_t> add_groups(State& state, const Batch& inputs, Buffer<int32_t>& run_ends) {
+    Batch keys{
+        {inputs.columns.begin(), inputs.columns.begin() + static_cast<ptrdiff_t>(key_count_)},
+        inputs.rows};
+    run_ends = run_starts(keys.columns, keys.rows, 1 + keys.rows / shortest_run);
+    if (level_.is_numbered) keys.columns.push_back(inputs.columns.back());
     if (!run_ends.empty()) {
       keys = take(keys, run_ends);
       run_ends.erase(run_ends.begin());
-      run_ends.push_back(static_cast<int32_t>(rows));
+      run_ends.push_back(static_cast<int32_t>(inputs.rows));
     }
     Buffer<int32_t> ids(keys.rows);
     if (passes_on_) {
@@ -121,11 +126,25 @@ class HashAggregate final : public Operator {
       state.keys.add(std::move(keys));
     } else {
       state.lookups += keys.rows;
-      const RowList fresh = groups_.insert(keys.columns, keys.rows, ids.data());
+      const RowList fresh =
+          groups_.insert(std::span(keys.columns).first(key_count_), keys.rows, ids.data());
       if (!fresh.empty()) state.keys.add(fresh.size() == keys.rows ? keys : take(keys, fresh));
     }
+    return ids;
+  }
 
-    std::span<Vector> rest = std::span(inputs).subspan(key_count_);
+  void consume(State& state, const Batch& batch) {
+    // What has overflowed is computed already.
+    Batch inputs = level_.depth == 0 ? Batch{inputs_.evaluate(batch, group_), batch.rows} : batch;
+    const bool overflows =
+        overflow_ || (level_.may_overflow && !plan_.getMayRepeatKeys() && is_full());
+    Buffer<int32_t> run_ends;
+    Buffer<int32_t> ids =
+        overflows ? spill_other_groups(inputs) : add_groups(state, inputs, run_ends);
+    const size_t rows = inputs.rows;
+    if (rows == 0) return;
+
+    std::span<Vector> rest = std::span(inputs.columns).subspan(key_count_);
     if (run_ends.empty() && rest.size() > 1 && state.keys.rows() * shortest_made_run <= rows)
       run_ends = make_runs(ids, state.keys.rows(), rest);
     for (Accumulator& accumulator : state.accumulators) {
@@ -147,8 +166,17 @@ class HashAggregate final : public Operator {
         result.columns.push_back(accumulator.finish(group_.cancellation));
       }
     }
+    if (level_.is_numbered && result.rows != 0) {
+      const auto number = result.columns.begin() + static_cast<ptrdiff_t>(key_count_);
+      std::rotate(number, number + 1, result.columns.end());
+    }
     result_ = Slicer(std::move(result));
+    forget_groups();
+  }
+
+  void forget_groups() {
     state_.reset();
+    if (overflow_) groups_ = {};
     groups_.clear();
   }
 
@@ -158,26 +186,33 @@ class HashAggregate final : public Operator {
   }
 
   void clear() override {
-    state_.reset();
-    groups_.clear();
+    forget_groups();
+    overflow_.reset();
     result_ = {};
+    rows_read_ = 0;
     ended_ = passes_on_ = false;
   }
 
+  wire::Operator::Reader whole_plan_;
   wire::Operator::Aggregate::Reader plan_;
+  Overflow::Level level_;
   Evaluator inputs_;
   size_t key_count_;
   std::optional<State> state_;
   KeyTable groups_;
+  std::optional<Overflow> overflow_;
   Slicer result_;
+  size_t rows_read_ = 0;
   bool ended_ = false;
   bool passes_on_ = false;  ///< Each run of rows is a group of its own.
 };
 
+OperatorPtr make_at(Blueprint& blueprint, Overflow::Level level) {
+  return std::make_unique<HashAggregate>(blueprint, level);
+}
+
 }  // namespace
 
-OperatorPtr make_hash_aggregate(Blueprint& blueprint) {
-  return std::make_unique<HashAggregate>(blueprint);
-}
+OperatorPtr make_hash_aggregate(Blueprint& blueprint) { return make_at(blueprint, {}); }
 
 }  // namespace weft

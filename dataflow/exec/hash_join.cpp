@@ -1,10 +1,12 @@
 #include <algorithm>
 
 #include "codecs/errors.hpp"
+#include "codecs/memory_purpose.hpp"
+#include "codecs/names.hpp"
 #include "codecs/wire_types.hpp"
 #include "dataflow/exec/bands.hpp"
 #include "dataflow/exec/join_search.hpp"
-#include "dataflow/exec/operator.hpp"
+#include "dataflow/exec/overflow.hpp"
 #include "dataflow/function/kernel.hpp"
 
 namespace weft {
@@ -15,14 +17,22 @@ using Kind = wire::Operator::Join::Kind;
 /// What a row has found. It keeps the greatest.
 constexpr uint8_t nothing = 0, unknown = 1, match = 2;
 
+/// What a table needs for each row, besides the row.
+constexpr size_t table_row_bytes = 24;
+
+OperatorPtr make_at(Blueprint& blueprint, Overflow::Level level);
+
 /// Every kind of join, with a table of the second child, the build side. A cross join is one with
 /// no keys. With one search, rows come out in the order of the probe side, and build rows that are
 /// given for having a match or for having none come last.
-/// If both sides ascend in one of the keys, it works in bands.
+/// If both sides ascend in one of the keys, it works in bands. If it has keys, a build side that it
+/// may not hold overflows, with the rest of the probe side.
 class HashJoin final : public Operator {
  public:
-  explicit HashJoin(Blueprint& blueprint)
+  HashJoin(Blueprint& blueprint, Overflow::Level level)
       : Operator(blueprint),
+        whole_plan_(blueprint.plan),
+        level_(level),
         plan_(blueprint.plan.getJoin()),
         kind_(plan_.getKind()),
         keep_(read_numbers(plan_.getKeep())),
@@ -36,10 +46,19 @@ class HashJoin final : public Operator {
     for (const auto search : plan_.getSearches())
       searches_.emplace_back(search, goal, probe_width_, group_);
     if (searches_.empty()) throw Error(ErrorKind::damaged, "a join has no search");
+    if (!level.is_numbered) return;
+    for (uint32_t& column : keep_) column += column >= probe_width_;
+    keep_.push_back(probe_width_++);
   }
 
   std::optional<Batch> next() override {
+    const MemoryPurpose purpose([this] {
+      return "the join's table of " + counted(build_ ? build_->rows : build_rows_.rows(), "row");
+    });
     switch (phase_) {
+      case Phase::spilling_build: return spill_from(1, Phase::spilling_probe), Batch{};
+      case Phase::spilling_probe: return spill_from(0, Phase::overflowed), Batch{};
+      case Phase::overflowed: return overflow_->next();
       case Phase::building: return build(), Batch{};
       case Phase::probing: return probe();
       case Phase::searching: return search();
@@ -58,7 +77,15 @@ class HashJoin final : public Operator {
   }
 
  private:
-  enum class Phase : uint8_t { building, probing, searching, ending };
+  enum class Phase : uint8_t {
+    building,
+    probing,
+    searching,
+    ending,
+    spilling_build,
+    spilling_probe,
+    overflowed
+  };
 
   /// Takes one batch of the build side, until it has a whole band or all the rows.
   void build() {
@@ -75,6 +102,7 @@ class HashJoin final : public Operator {
       }
       if (!batch || band_end_) build_ = build_rows_.take(child(1).types());
       if (batch) build_rows_.add(std::move(*batch));
+      if (!build_ && should_overflow()) start_overflow();
       if (!build_) return;
       for (JoinSearch& search : searches_) search.use(*build_);
     }
@@ -83,6 +111,32 @@ class HashJoin final : public Operator {
     const bool is_futile =
         build_->rows == 0 && !band_end_ && (!watches_probe_ || kind_ == Kind::SEMI);
     phase_ = probe_ended_ || is_futile ? Phase::ending : Phase::probing;
+  }
+
+  bool should_overflow() const {
+    return build_rows_.byte_count() + build_rows_.rows() * table_row_bytes >
+               holding_bytes(group_) &&
+           level_.may_overflow && !plan_.getSharedBuild() && searches_.size() == 1 &&
+           plan_.getSearches()[0].getNullsMatch().size() != 0;
+  }
+
+  void start_overflow() {
+    overflow_.emplace(whole_plan_, group_, level_, gives_pairs_ || watches_probe_, make_at,
+                      std::vector{child(0).types(), child(1).types()});
+    Slicer held(build_rows_.take({}));
+    while (const std::optional<Batch> rows = held.next()) spill(1, *rows);
+    spill(0, std::exchange(unprobed_, {}));
+    phase_ = Phase::spilling_build;
+  }
+
+  void spill_from(size_t side, Phase after) {
+    const std::optional<Batch> rows = side == 0 && probe_ended_ ? std::nullopt : child(side).next();
+    if (rows) return spill(side, *rows);
+    phase_ = after;
+  }
+
+  void spill(size_t side, const Batch& rows) {
+    if (rows.rows != 0) overflow_->add(side, rows, searches_[0].keys_of(rows, side == 1));
   }
 
   Batch probe() {
@@ -205,7 +259,9 @@ class HashJoin final : public Operator {
         const Vector& own = rows.columns[column - first_column];
         batch.columns.push_back(kept ? kept->apply(own) : own);
       } else if (kept) {
-        batch.columns.push_back(null_constant(types()[batch.columns.size()], batch.rows));
+        const size_t at = batch.columns.size();
+        batch.columns.push_back(
+            null_constant(at < types().size() ? types()[at] : types::int64, batch.rows));
       } else {
         Vector& mark = batch.columns.emplace_back(where(match, true));
         if (!std::memchr(findings, unknown, rows.rows)) continue;
@@ -225,12 +281,15 @@ class HashJoin final : public Operator {
     if (!plan_.getSharedBuild()) drop_table();
     for (JoinSearch& search : searches_) search.restart();
     phase_ = Phase::building;
+    overflow_.reset();
     band_end_.reset();
     build_rows_ = {};
     unprobed_ = probe_ = {};
     probe_ended_ = false;
   }
 
+  wire::Operator::Reader whole_plan_;
+  Overflow::Level level_;
   wire::Operator::Join::Reader plan_;
   Kind kind_;
   std::vector<uint32_t> keep_;
@@ -253,10 +312,15 @@ class HashJoin final : public Operator {
   Batch probe_;  ///< Rows whose matches are being listed.
   Buffer<uint8_t> probe_findings_;
   size_t search_ = 0;
+  std::optional<Overflow> overflow_;
 };
+
+OperatorPtr make_at(Blueprint& blueprint, Overflow::Level level) {
+  return std::make_unique<HashJoin>(blueprint, level);
+}
 
 }  // namespace
 
-OperatorPtr make_hash_join(Blueprint& blueprint) { return std::make_unique<HashJoin>(blueprint); }
+OperatorPtr make_hash_join(Blueprint& blueprint) { return make_at(blueprint, {}); }
 
 }  // namespace weft

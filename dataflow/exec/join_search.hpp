@@ -31,6 +31,10 @@ class JoinSearch {
   /// Forgets which build rows have had a match.
   void restart();
 
+  std::vector<Vector> keys_of(const Batch& rows, bool is_build) {
+    return (is_build ? build_keys_ : probe_keys_).evaluate(rows, group_);
+  }
+
   /// Takes a batch of probe rows. If none can have more than one match, it gives that of each, or
   /// `no_row`, and is `done`. For `probe_rows`, any build row may stand for a match.
   std::optional<Buffer<int32_t>> start(Batch probe);

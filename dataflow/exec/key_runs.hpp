@@ -11,4 +11,8 @@ namespace weft {
 /// too. Gives nothing if there would be more than `most` runs.
 Buffer<int32_t> run_starts(std::span<const Vector> keys, size_t rows, size_t most);
 
+/// Brings the rows of each group together, in their order, and gives the ends of the runs. `groups`
+/// then has an entry for each run.
+Buffer<int32_t> make_runs(Buffer<int32_t>& groups, size_t group_count, std::span<Vector> columns);
+
 }  // namespace weft

@@ -5,8 +5,10 @@
 #include <ranges>
 
 #include "codecs/errors.hpp"
+#include "codecs/format_value.hpp"
 #include "codecs/gather.hpp"
 #include "codecs/limits.hpp"
+#include "codecs/names.hpp"
 #include "dataflow/exec/key_runs.hpp"
 #include "dataflow/exec/key_words.hpp"
 #include "dataflow/exec/sort_order.hpp"
@@ -68,7 +70,10 @@ std::optional<KeyRuns> KeyWalker::step() {
   if (batch) {
     GroupKey first = key_at(*batch, 0);
     if (!least_held_ || first < *least_held_) least_held_ = std::move(first);
-    pulled.last = key_at(*batch, batch->rows - 1);
+    const auto before = std::exchange(pulled.last, key_at(*batch, batch->rows - 1));
+    pulled.last_rows = before == pulled.last ? pulled.last_rows + batch->rows : 1;
+    if (pulled.last_rows > largest_rows_)
+      std::tie(largest_key_, largest_rows_) = std::tie(*pulled.last, pulled.last_rows);
     pulled.held.add(std::move(*batch));
     if (pulled.held.rows() > limits::rows_held)
       throw error(ErrorKind::resources, "one key passes the limit of {} rows", limits::rows_held);
@@ -91,6 +96,15 @@ std::optional<KeyRuns> KeyWalker::step() {
   }
   if (bound) least_held_ = bound->last;
   return line_up(std::move(whole));
+}
+
+std::string KeyWalker::largest_key() const {
+  std::string key;
+  for (size_t k = 0; k < largest_key_.size(); ++k) {
+    const Type type = inputs_[0].source->types().at(key_columns_[k]);
+    key += (k == 0 ? " of the key " : ", ") + value_literal(decode_key(largest_key_[k], type), 0);
+  }
+  return fmt::format("at least {}{}", counted(largest_rows_, "row"), key);
 }
 
 KeyRuns KeyWalker::line_up(std::vector<Batch> rows) const {

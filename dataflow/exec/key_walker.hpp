@@ -31,6 +31,8 @@ class KeyWalker {
   /// Pulls one batch. Gives nothing if that does not complete enough keys, and may give no key at
   /// the end.
   std::optional<KeyRuns> step();
+  /// For a message: the key that has had the most rows so far, and their number.
+  std::string largest_key() const;
 
  private:
   struct Input {
@@ -38,6 +40,7 @@ class KeyWalker {
     Collector held;
     bool ended = false;
     std::optional<GroupKey> last;  ///< The key of the last row pulled, which may have more rows.
+    size_t last_rows = 0;          ///< At least so many have had that key.
   };
 
   GroupKey key_at(const Batch& rows, size_t row) const;
@@ -49,6 +52,8 @@ class KeyWalker {
   std::vector<uint32_t> key_columns_;
   Cancellation cancellation_;
   std::optional<GroupKey> least_held_;
+  GroupKey largest_key_;
+  size_t largest_rows_ = 0;
   bool done_ = false;
 };
 

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "codecs/errors.hpp"
+#include "codecs/memory_purpose.hpp"
 #include "codecs/wire_types.hpp"
 #include "dataflow/exec/join_output.hpp"
 #include "dataflow/exec/key_table.hpp"
@@ -54,6 +55,7 @@ class MergeJoin final : public Operator {
     if (!walker_)
       walker_.emplace(std::vector{&child(0), &child(1)}, plan_.getKeyCount(), group_.cancellation);
     if (walker_->done()) return std::nullopt;
+    const MemoryPurpose purpose([this] { return "the join of " + walker_->largest_key(); });
     const std::optional<KeyRuns> keys = walker_->step();
     if (keys && keys->rows[0].rows != 0) output_ = Slicer(join(*keys));
     return Batch{};

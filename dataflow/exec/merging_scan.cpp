@@ -15,17 +15,6 @@ namespace {
 constexpr size_t trial_stretches = 64;
 constexpr size_t least_stretch_rows = 8;
 
-/// In the order of canonical keys, for values of one type.
-std::strong_ordering compare(const Vector& a, size_t i, const Vector& b, size_t j) {
-  if (a.is_null(i) || b.is_null(j)) return a.is_null(i) <=> b.is_null(j);
-  switch (a.type.layout()) {
-    case Layout::coded: return a.text(i) <=> b.text(j);
-    case Layout::i32: return a.at<int32_t>(i) <=> b.at<int32_t>(j);
-    case Layout::i64: return a.at<int64_t>(i) <=> b.at<int64_t>(j);
-    default: return encode_key(a, i) <=> encode_key(b, j);
-  }
-}
-
 /// What is left of one segment.
 struct Run : SegmentRows {
   size_t next = 0;
@@ -40,7 +29,7 @@ struct Place {
 
   bool operator<(const Place& other) const {
     for (size_t k = 0; k < run->keys.size(); ++k) {
-      const auto order = compare(run->keys[k], row, other.run->keys[k], other.row);
+      const auto order = compare_values(run->keys[k], row, other.run->keys[k], other.row);
       if (std::is_neq(order)) return std::is_lt(order);
     }
     return run < other.run;

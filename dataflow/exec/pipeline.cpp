@@ -1,5 +1,7 @@
 #include "dataflow/exec/pipeline.hpp"
 
+#include <algorithm>
+
 namespace weft {
 namespace {
 
@@ -31,6 +33,13 @@ OperatorPtr make_operator(Blueprint& blueprint) {
   throw Error(ErrorKind::damaged, "a stage holds an unknown operator");
 }
 
+/// A row is copied once, and needs a place in an order or a table.
+size_t bytes_to_hold_row(const Operator& source) {
+  size_t bytes = 8;
+  for (const Type type : source.types()) bytes += type.width_bytes();
+  return 2 * bytes;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(const Bytes& stage) : stage_(stage) {
@@ -47,12 +56,24 @@ Pipeline::Pipeline(const Bytes& stage) : stage_(stage) {
                         fold_sides_,
                         input_count_};
     stack.erase(first_child, stack.end());
+    const bool holds = plan.isSort() || plan.isJoin() || plan.isWindow() || plan.isCallLambda() ||
+                       (plan.isAggregate() && plan.getAggregate().getKeyCount() != 0) ||
+                       (plan.isCallPlugin() && plan.getCallPlugin().getKeyed());
+    if (holds && !blueprint.children.empty())
+      held_row_bytes_ = std::max(held_row_bytes_, bytes_to_hold_row(*blueprint.children.back()));
     stack.push_back(make_operator(blueprint));
     input_count_ +=
         plan.isScan() || plan.isReadFiles() || plan.isReceive() || plan.isSeries() || plan.isFold();
   }
   if (stack.size() != 1) throw malformed();
   root_ = std::move(stack.front());
+  if (stage_->getSink().isWrite()) held_row_bytes_ += bytes_to_hold_row(*root_);
+}
+
+size_t Pipeline::wanted_bytes(wire::Task::Reader task) const {
+  size_t rows = 0;
+  for (const auto group : task.getGroups()) rows = std::max(rows, group.getRows());
+  return rows * held_row_bytes_;
 }
 
 }  // namespace weft

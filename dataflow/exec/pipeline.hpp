@@ -14,6 +14,8 @@ class Pipeline {
 
   wire::Stage::Reader plan() const { return *stage_; }
   size_t input_count() const { return input_count_; }
+  /// A guess at the memory that it takes to run the largest group of a task.
+  size_t wanted_bytes(wire::Task::Reader task) const;
   /// Set it before the root is pulled.
   Group& group() { return group_; }
   Operator& root() { return *root_; }
@@ -23,6 +25,7 @@ class Pipeline {
   Group group_;
   FoldSides fold_sides_;
   size_t input_count_ = 0;
+  size_t held_row_bytes_ = 0;
   OperatorPtr root_;
 };
 

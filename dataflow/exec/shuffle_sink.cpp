@@ -8,6 +8,7 @@
 #include "dataflow/exec/key_table.hpp"
 #include "dataflow/exec/operator.hpp"
 #include "dataflow/exec/sink.hpp"
+#include "dataflow/exec/spill_file.hpp"
 #include "dataflow/storage/scheme.hpp"
 
 namespace weft {
@@ -38,8 +39,9 @@ class ShuffleSink final : public Sink {
     for (const int32_t row : buckets_.insert(places, rows.rows, &ids_[ids_.size() - rows.rows]))
       add_bucket(keys, places, row);
     held_.add(rows.pick(keep_));
+    const size_t most_bytes = std::min(most_chunk_bytes, holding_bytes(with_.group) / 2);
     if (held_.byte_count() >=
-        std::clamp(names_.size() * wanted_piece_bytes, least_chunk_bytes, most_chunk_bytes))
+        std::max(least_chunk_bytes, std::min(names_.size() * wanted_piece_bytes, most_bytes)))
       flush();
   }
 

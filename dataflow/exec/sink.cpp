@@ -72,6 +72,7 @@ void TaskOutput::write_report(wire::TaskReport::Builder out) const {
                to.setPieceCount(effect.piece_count);
              });
   write_data(out.initSegments(segments.size()), segments);
+  out.setSpilledBytes(spilled_bytes);
   out.setUnmatchedRows(unmatched_rows);
   out.setUnmatchedLevel(unmatched_level);
   out.setUnmatchedExample(as_text(unmatched_example));

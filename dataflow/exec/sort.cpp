@@ -2,23 +2,81 @@
 #include <numeric>
 
 #include "codecs/gather.hpp"
+#include "codecs/memory_purpose.hpp"
+#include "codecs/names.hpp"
 #include "dataflow/exec/evaluator.hpp"
-#include "dataflow/exec/operator.hpp"
+#include "dataflow/exec/external_sort.hpp"
 #include "dataflow/exec/selection.hpp"
-#include "dataflow/exec/sort_order.hpp"
 #include "dataflow/function/logic.hpp"
 
 namespace weft {
 namespace {
 
-/// ORDER BY. With a limit, it holds little more than that many rows.
-class Sort final : public Operator {
+/// A larger limit is served by sorting all the rows.
+constexpr size_t most_top_rows = size_t{1} << 22;
+
+class Sort : public Operator {
  public:
   explicit Sort(Blueprint& blueprint)
       : Operator(blueprint),
         plan_(blueprint.plan.getSort()),
         keys_(plan_.getKeys()),
         limit_(plan_.getLimit()) {}
+
+ protected:
+  std::vector<SortKey> keys_of(const Batch& rows) {
+    std::vector<SortKey> keys;
+    for (Vector& values : keys_.evaluate(rows, group_)) {
+      const auto order = plan_.getOrders()[keys.size()];
+      keys.push_back({std::move(values), order.getDescending(), order.getNullsFirst()});
+    }
+    return keys;
+  }
+
+  wire::Operator::Sort::Reader plan_;
+  Evaluator keys_;
+  size_t limit_;
+};
+
+class FullSort final : public Sort {
+ public:
+  using Sort::Sort;
+
+  std::optional<Batch> next() override {
+    if (!sort_) sort_.emplace(group_, [this](const Batch& rows) { return keys_of(rows); });
+    const MemoryPurpose purpose([this] { return "the sort of " + counted(sort_->rows(), "row"); });
+    if (!has_all_) {
+      std::optional<Batch> rows = child().next();
+      has_all_ = !rows;
+      if (rows && rows->rows != 0) sort_->add(std::move(*rows));
+      return Batch{};
+    }
+    if (merged_.done() && given_rows_ < limit_) {
+      const Batch rows = sort_->next().value_or(Batch{});
+      merged_ = Slicer(rows.slice(0, std::min(rows.rows, limit_ - given_rows_)));
+      given_rows_ += rows.rows;
+    }
+    return merged_.next();
+  }
+
+ private:
+  void clear() override {
+    sort_.reset();
+    merged_ = {};
+    has_all_ = false;
+    given_rows_ = 0;
+  }
+
+  std::optional<ExternalSort> sort_;
+  Slicer merged_;
+  bool has_all_ = false;
+  size_t given_rows_ = 0;
+};
+
+/// ORDER BY with a limit. It holds little more than that many rows.
+class TopRows final : public Sort {
+ public:
+  using Sort::Sort;
 
   std::optional<Batch> next() override {
     if (!sorted_) {
@@ -41,11 +99,7 @@ class Sort final : public Operator {
  private:
   void sort() {
     rows_ = collected_.take(types());
-    std::vector<SortKey> keys;
-    for (Vector& values : keys_.evaluate(rows_, group_)) {
-      const auto order = plan_.getOrders()[keys.size()];
-      keys.push_back({std::move(values), order.getDescending(), order.getNullsFirst()});
-    }
+    const std::vector<SortKey> keys = keys_of(rows_);
     if (auto order = sort_order(keys, rows_.rows, group_.cancellation)) {
       order_ = std::move(*order);
     } else {
@@ -79,9 +133,6 @@ class Sort final : public Operator {
     cutoff_.reset();
   }
 
-  wire::Operator::Sort::Reader plan_;
-  Evaluator keys_;
-  size_t limit_;
   Collector collected_;
   Batch rows_;
   Buffer<int32_t> order_;
@@ -92,6 +143,10 @@ class Sort final : public Operator {
 
 }  // namespace
 
-OperatorPtr make_sort(Blueprint& blueprint) { return std::make_unique<Sort>(blueprint); }
+OperatorPtr make_sort(Blueprint& blueprint) {
+  if (blueprint.plan.getSort().getLimit() > most_top_rows)
+    return std::make_unique<FullSort>(blueprint);
+  return std::make_unique<TopRows>(blueprint);
+}
 
 }  // namespace weft

@@ -7,6 +7,7 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include "codecs/calendar.hpp"
+#include "codecs/canonical_key.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/limits.hpp"
 #include "codecs/text_pool.hpp"
@@ -214,6 +215,27 @@ std::optional<Buffer<int32_t>> sort_order(std::span<const SortKey> keys, size_t 
   std::vector<Digit> digits = digits_of(keys, cancellation);
   if (auto order = sort_runs(digits, rows, cancellation)) return order;
   return sort_by_digits(std::move(digits), rows, cancellation);
+}
+
+std::strong_ordering compare_values(const Vector& a, size_t i, const Vector& b, size_t j) {
+  if (a.is_null(i) || b.is_null(j)) return a.is_null(i) <=> b.is_null(j);
+  switch (a.type.layout()) {
+    case Layout::coded: return a.text(i) <=> b.text(j);
+    case Layout::i32: return a.at<int32_t>(i) <=> b.at<int32_t>(j);
+    case Layout::i64: return a.at<int64_t>(i) <=> b.at<int64_t>(j);
+    default: return encode_key(a, i) <=> encode_key(b, j);
+  }
+}
+
+std::strong_ordering compare_rows(std::span<const SortKey> a, size_t i, std::span<const SortKey> b,
+                                  size_t j) {
+  for (size_t k = 0; k < a.size(); ++k) {
+    const auto order = compare_values(a[k].values, i, b[k].values, j);
+    if (std::is_eq(order)) continue;
+    const bool has_null = a[k].values.is_null(i) || b[k].values.is_null(j);
+    return (has_null ? a[k].nulls_first : a[k].descending) ? 0 <=> order : order;
+  }
+  return std::strong_ordering::equal;
 }
 
 }  // namespace weft

@@ -1,6 +1,8 @@
 #include <deque>
 
 #include "codecs/errors.hpp"
+#include "codecs/memory_purpose.hpp"
+#include "codecs/names.hpp"
 #include "codecs/wire_types.hpp"
 #include "dataflow/exec/key_table.hpp"
 #include "dataflow/exec/key_walker.hpp"
@@ -32,6 +34,7 @@ class SortedWindow final : public Window {
 
   std::optional<Batch> next() override {
     if (!walker_) walker_.emplace(child(), keys_, group_.cancellation);
+    const MemoryPurpose purpose([this] { return "the window over " + walker_->largest_key(); });
     if (!result_.done() || walker_->done()) return result_.next();
     std::optional<KeyRuns> runs = walker_->step();
     if (!runs || runs->rows[0].rows == 0) return Batch{};
@@ -63,6 +66,8 @@ class HashWindow final : public Window {
 
   std::optional<Batch> next() override {
     if (!state_) start();
+    const MemoryPurpose purpose(
+        [this] { return "the window over " + counted(state_->rows, "row"); });
     if (!state_->ended) {
       const std::optional<Batch> batch = child().next();
       if (!batch) finish();
@@ -85,6 +90,7 @@ class HashWindow final : public Window {
     std::vector<std::unique_ptr<Aggregator>> aggregators;
     std::deque<std::pair<Batch, Buffer<int32_t>>> held;  ///< Rows, and the partition of each.
     std::vector<Vector> totals;
+    size_t rows = 0;
     bool ended = false;
   };
 
@@ -109,6 +115,7 @@ class HashWindow final : public Window {
       state_->aggregators[i]->resize(state_->partitions.size());
       state_->aggregators[i]->update({partitions, RowList(&end, keys_.empty())}, arguments.columns);
     }
+    state_->rows += batch.rows;
     state_->held.emplace_back(batch.pick(keep_), std::move(partitions));
   }
 

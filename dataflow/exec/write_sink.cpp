@@ -1,17 +1,15 @@
 #include <fmt/format.h>
 
-#include "codecs/gather.hpp"
 #include "codecs/message.hpp"
-#include "dataflow/exec/operator.hpp"
+#include "dataflow/exec/external_sort.hpp"
 #include "dataflow/exec/sink.hpp"
-#include "dataflow/exec/sort_order.hpp"
 #include "dataflow/storage/segment_cache.hpp"
 #include "dataflow/storage/segment_writer.hpp"
 
 namespace weft {
 namespace {
 
-/// These bound the memory of a load. A sorted segment is larger, so that a partition is one run.
+/// A sorted segment is larger, so that a partition mostly has one dictionary.
 constexpr size_t sorted_segment_bytes = size_t{256} << 20;
 constexpr size_t unsorted_segment_bytes = size_t{32} << 20;
 
@@ -25,32 +23,50 @@ class WriteSink final : public Sink {
         sorted_by_(read_numbers(plan_.getSortedBy())) {}
 
   void push(Batch rows) override {
-    held_.add(std::move(rows));
-    // What replaces a segment is one segment, so that it can take its place.
-    if (plan_.getRewrites() && with_.group.key.back() != null_key) return;
-    if (held_.byte_count() >= (sorted_by_.empty() ? unsorted_segment_bytes : sorted_segment_bytes))
-      flush();
+    if (sorted_by_.empty()) {
+      held_.add(std::move(rows));
+      if (held_.byte_count() >= segment_bytes(unsorted_segment_bytes)) flush();
+      return;
+    }
+    if (!sort_) {
+      sort_.emplace(with_.group, [this](const Batch& all) {
+        return read_list(plan_.getSortedBy(),
+                         [&](uint32_t key) { return SortKey{all.columns.at(key)}; });
+      });
+    }
+    sort_->add(std::move(rows));
   }
   void end_group() override {
-    if (plan_.getPartitioned()) flush();
+    if (plan_.getPartitioned()) end_partition();
   }
   void end_task() override {
-    flush();
+    end_partition();
     if (writer_) writer_->finish();
   }
 
  private:
+  void end_partition() {
+    if (sort_) {
+      const size_t segments = sort_->byte_count() / segment_bytes(sorted_segment_bytes) + 1;
+      const size_t rows_in_each = sort_->rows() / segments + 1;
+      while (std::optional<Batch> rows = sort_->next(rows_in_each)) {
+        held_.add(std::move(*rows));
+        if (held_.rows() >= rows_in_each) flush();
+      }
+      sort_.reset();
+    }
+    flush();
+  }
+
+  size_t segment_bytes(size_t wanted) const {
+    // What replaces a segment is one segment, so that it can take its place.
+    if (plan_.getRewrites() && with_.group.key.back() != null_key) return SIZE_MAX;
+    return std::min(wanted, holding_bytes(with_.group));
+  }
+
   void flush() {
     if (held_.rows() == 0) return;
-    Batch rows = held_.take(with_.types);
-    const auto order =
-        sort_order(read_list(plan_.getSortedBy(),
-                             [&](uint32_t column) { return SortKey{rows.columns.at(column)}; }),
-                   rows.rows, with_.group.cancellation);
-    for (Vector& column : rows.columns) {
-      with_.group.cancellation.check();
-      if (order) column = take(column, *order);
-    }
+    const Batch rows = held_.take(with_.types);
     if (!writer_) {
       writer_.emplace(with_.group.segments->store(),
                       fmt::format("{}/{}-{}.segments", view(plan_.getFolder()),
@@ -65,6 +81,7 @@ class WriteSink final : public Sink {
   wire::Stage::Write::Reader plan_;
   std::vector<uint32_t> column_ids_;
   std::vector<uint32_t> sorted_by_;
+  std::optional<ExternalSort> sort_;
   Collector held_;
   std::optional<SegmentWriter> writer_;
 };
