@@ -1,5 +1,6 @@
 #include "codecs/memory.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -29,6 +30,8 @@ constexpr size_t most_kept_bytes = size_t{96} << 20;
 #endif
 
 thread_local Scratch* current_scratch = nullptr;
+/// Given back to the process's heap, and not known to have been used again. The heap keeps it.
+std::atomic<ptrdiff_t> idle_heap_bytes = 0;
 
 struct alignas(64) Header {
   std::shared_ptr<MemoryBudget> budget;
@@ -51,7 +54,10 @@ SizeClass size_class(size_t payload_bytes) {
 }
 
 void* obtain(size_t bytes) {
-  if (bytes < mapped_bytes) return ::operator new(bytes, std::align_val_t{alignof(Header)});
+  if (bytes < mapped_bytes) {
+    if ((idle_heap_bytes -= static_cast<ptrdiff_t>(bytes)) < 0) idle_heap_bytes = 0;
+    return ::operator new(bytes, std::align_val_t{alignof(Header)});
+  }
   void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block == MAP_FAILED) throw std::bad_alloc();
   madvise(block, bytes, MADV_HUGEPAGE);
@@ -119,6 +125,11 @@ struct Blocks {
         size.bytes < mapped_bytes ? budget.limit_bytes_ : budget.limit_bytes_ / 8 * 7;
     if (budget.used_bytes_ + size.bytes > ceiling) scratch.trim(scratch.allowance_bytes_ / 4);
     if (!reserve(budget.used_bytes_, size.bytes, ceiling)) return paged(scratch, size.bytes);
+    if (const size_t idle = std::max<ptrdiff_t>(idle_heap_bytes, 0);
+        idle > mapped_bytes && budget.used_bytes_ + idle > budget.limit_bytes_) {
+      idle_heap_bytes = 0;
+      malloc_trim(0);
+    }
     try {
       return new (obtain(size.bytes)) Header{scratch.budget_, nullptr, size.bytes};
     } catch (...) {
@@ -143,6 +154,7 @@ struct Blocks {
     if (taken.budget) taken.budget->used_bytes_ -= taken.bytes;
     if (taken.bytes < mapped_bytes) {
       ::operator delete(header, std::align_val_t{alignof(Header)});
+      idle_heap_bytes += static_cast<ptrdiff_t>(taken.bytes);
     } else {
       munmap(header, taken.bytes);
     }

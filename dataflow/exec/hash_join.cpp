@@ -114,7 +114,8 @@ class HashJoin final : public Operator {
   }
 
   bool should_overflow() const {
-    return build_rows_.byte_count() + build_rows_.rows() * table_row_bytes >
+    // It may hold twice what others do, since both its sides would have to be spilled.
+    return (build_rows_.byte_count() + build_rows_.rows() * table_row_bytes) / 2 >
                holding_bytes(group_) &&
            level_.may_overflow && !plan_.getSharedBuild() && searches_.size() == 1 &&
            plan_.getSearches()[0].getNullsMatch().size() != 0;

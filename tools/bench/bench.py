@@ -11,13 +11,14 @@ import duckdb
 from cluster_jobs import measure_cluster
 from datasets import Dataset, Settings, Shape
 from function_jobs import measure_functions
+from memory_jobs import measure_memory
 from peers import time_duckdb_load
 from query_jobs import MORE, QUERIES, compare_more, compare_queries, measure_feeding
 from stream_jobs import measure_streams
 from verdicts import report
 from weft_runs import as_mr
 
-TABLE_PARTS = ("load", "queries", "more", "feeding", "functions")
+TABLE_PARTS = ("load", "queries", "more", "feeding", "memory", "functions")
 CASES = ("small", "hash", "day")
 SMALL_REPEATS = 30
 
@@ -83,6 +84,8 @@ def main() -> None:
         agreed &= compare_more({case: cases[case] for case in options.on}, names)
     if "feeding" in wanted:
         measure_feeding(full)
+    if "memory" in wanted:
+        measure_memory(full)
     if "functions" in wanted:
         measure_functions(full)
     if "streams" in wanted:

@@ -66,7 +66,7 @@ class Weft:
         return self.times(setup + statement * repeats + then, *flags)[-repeats - bool(then) :]
 
     def peak_memory_mb(self, script: str, *flags: str) -> float:
-        """The most anonymous memory, which leaves out mapped files, sampled every millisecond."""
+        """The most anonymous memory, which leaves out mapped files, sampled every 2 ms."""
         peak_kb = 0
         with TemporaryFile() as out:
             process = subprocess.Popen(
@@ -75,7 +75,7 @@ class Weft:
             while process.poll() is None:
                 status = Path(f"/proc/{process.pid}/status").read_text()
                 peak_kb = max([peak_kb, *map(int, re.findall(r"RssAnon:\s*(\d+)", status))])
-                time.sleep(0.001)
+                time.sleep(0.002)
         if process.returncode != 0:
             raise subprocess.CalledProcessError(process.returncode, process.args)
         return peak_kb / 1024
