@@ -73,8 +73,10 @@ void compare(Random& random, size_t rows, size_t count, Tally& tally) {
   const std::vector<Answer> expected =
       ask_duckdb(in_dialect(tables.script, Dialect::duckdb), texts);
 
-  Session session = Session::open(
-      {.threads = random.pick({1U, 2U, 2U, 5U}), .workers = random.one_in(8) ? 2U : 0U});
+  Session session =
+      Session::open({.threads = random.pick({1U, 2U, 2U, 5U}),
+                     .workers = random.one_in(8) ? 2U : 0U,
+                     .memory_bytes = rows > 5'000 && random.one_in(2) ? (1 << 20) + 40 * rows : 0});
   session.run(in_dialect(tables.script, Dialect::weft));
   std::string writes = tables.script;
   std::vector<Fault> faults;
