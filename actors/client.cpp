@@ -26,8 +26,9 @@ void Client::send(const Fill& fill, std::vector<Bytes> frames) {
 void Client::deliver(const Envelope& envelope) {
   if (envelope->isDelivery()) return subscribers_.deliver(envelope);
   if (envelope.job() != job_) return;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   inbox_.push_back(envelope);
+  lock.unlock();
   arrived_.notify_one();
 }
 

@@ -139,12 +139,16 @@ void Node::deliver(const Envelope& envelope) {
 
 void Node::route(const Envelope& envelope) {
   if (settings_.has_workers && is_foreign_work(envelope)) return;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (envelope->isAbort()) aborts_.raise(envelope.job(), envelope->getAbort());
   if (envelope->isExecute()) start_planner(envelope);
   if (envelope.to() == stream_actor && !mailboxes_.contains(stream_actor)) start_streams();
-  if (const auto found = mailboxes_.find(envelope.to()); found != mailboxes_.end())
-    found->second(envelope);
+  const auto found = mailboxes_.find(envelope.to());
+  if (found == mailboxes_.end()) return;
+  // The receiver may run at once, in this thread's place, and want the lock.
+  const Scheduler::Mailbox mailbox = found->second;
+  if (envelope.to().role != Role::CLIENT) lock.unlock();
+  mailbox(envelope);
 }
 
 void Node::start_planner(const Envelope& request) {

@@ -7,6 +7,8 @@
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
 #include <caf/event_based_actor.hpp>
+#include <caf/policy/work_sharing.hpp>
+#include <caf/scheduler/coordinator.hpp>
 #include <caf/scheduler/test_coordinator.hpp>
 #include <caf/send.hpp>
 
@@ -171,12 +173,33 @@ void ensure_deep_stacks() {
   pthread_attr_destroy(&defaults);
 }
 
+/// CAF's default policy polls when it is idle. Its sharing one wakes a thread for every turn, and
+/// with the lock still held, which costs a small statement a dozen context switches.
+struct QuietSharing : caf::policy::work_sharing {
+  template <class Pool>
+  static void push(Pool* pool, caf::resumable* job, bool wakes) {
+    std::unique_lock lock(pool->data().lock);
+    pool->data().queue.push_back(job);
+    lock.unlock();
+    if (wakes) pool->data().cv.notify_one();
+  }
+
+  void central_enqueue(auto* pool, caf::resumable* job) { push(pool, job, true); }
+  void external_enqueue(auto* thread, caf::resumable* job) { push(thread->parent(), job, true); }
+  void internal_enqueue(auto* thread, caf::resumable* job) { push(thread->parent(), job, true); }
+  /// The thread is about to take a job itself.
+  void resume_job_later(auto* thread, caf::resumable* job) { push(thread->parent(), job, false); }
+};
+
 caf::actor_system_config& configured(caf::actor_system_config& config, unsigned threads) {
   ensure_deep_stacks();
-  // The default policy polls when it is idle. One message a turn lets the partition actor in
-  // between the steps of the mappers.
-  config.set("scheduler.policy", threads == 0 ? caf::atom("testing") : caf::atom("sharing"));
+  config.module_factories.emplace_back(
+      [threads](caf::actor_system& system) -> caf::actor_system::module* {
+        if (threads == 0) return new caf::scheduler::test_coordinator(system);
+        return new caf::scheduler::coordinator<QuietSharing>(system);
+      });
   config.set("scheduler.max-threads", std::max(threads, 1U));
+  // One message a turn lets the partition actor in between the steps of the mappers.
   config.set("scheduler.max-throughput", 1);
   config.set("logger.file-verbosity", caf::atom("quiet"));
   config.set("logger.console-verbosity", caf::atom("quiet"));
