@@ -103,10 +103,10 @@ void Coordinator::open_links() {
     endpoint_ = own.text();
     peer_keys_ = KeyPair::make();
     // Under /proc is this process's memory, with the keys in it.
-    paths_ = {
-        options_.allow,
-        {settings_.data_folder, is_uri(settings_.segment_store) ? "" : settings_.segment_store,
-         keys_->path(), folder_ ? folder_->path() : "", "/proc"}};
+    paths_ = {options_.allow,
+              {settings_.data_folder,
+               settings_.segment_store.starts_with("file:") ? "" : settings_.segment_store,
+               keys_->path(), folder_ ? folder_->path() : "", "/proc"}};
   }
   children_.emplace(transport_,
                     std::vector<std::string>{

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-enum class FileFormat : uint8_t { detect, csv, parquet, json };
+enum class FileFormat : uint8_t { detect, csv, parquet, json, arrow };
 
 /// Reads chosen columns of a user's file, in the types that the file gives them.
 class FileReader {

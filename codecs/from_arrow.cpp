@@ -1,16 +1,19 @@
 #include <arrow/array/array_binary.h>
 #include <arrow/array/data.h>
+#include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
+#include <arrow/util/float16.h>
+#include <fmt/ranges.h>
 
 #include "codecs/arrow_arrays.hpp"
 #include "codecs/calendar.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/gather.hpp"
 #include "codecs/limits.hpp"
-#include "codecs/parse_value.hpp"
 #include "codecs/simd.hpp"
+#include "codecs/utf8_entries.hpp"
 
 namespace weft {
 namespace {
@@ -21,6 +24,10 @@ using Id = arrow::Type;
 template <class ArrowType>
 const ArrowType& as(const arrow::DataType& type) {
   return static_cast<const ArrowType&>(type);
+}
+
+bool is_uuid(const arrow::DataType& extension) {
+  return as<arrow::ExtensionType>(extension).extension_name() == "arrow.uuid";
 }
 
 void unpack_bits(const Array& array, int buffer, uint8_t* out) {
@@ -43,18 +50,6 @@ void check_range(const Vector& vector, Type type) {
   }
 }
 
-bool is_each_utf8(const Dictionary& words) {
-  const std::string_view all(words.bytes.get(), words.byte_count());
-  if (!simd::any<uint8_t>(all.size(),
-                          [at = all.data()](size_t i) { return (at[i] & 0x80) != 0; })) {
-    return true;
-  }
-  for (size_t code = 0; code < words.size; ++code) {
-    if (!words[code].empty() && (words[code].front() & 0xc0) == 0x80) return false;
-  }
-  return is_utf8(all);
-}
-
 /// Converts one array, whose validity is already in `result_`.
 class Importer {
  public:
@@ -75,6 +70,12 @@ class Importer {
       case Id::BINARY_VIEW: return text(arrow::BinaryViewArray(retyped(arrow::binary_view())));
       case Id::FIXED_SIZE_BINARY: return text(arrow::FixedSizeBinaryArray(array_));
       case Id::DICTIONARY: return dictionary();
+      case Id::EXTENSION:
+        return is_uuid(type) ? uuids()
+                             : from_arrow(retyped(as<arrow::ExtensionType>(type).storage_type()));
+      case Id::HALF_FLOAT:
+        return convert<uint16_t>(
+            [](uint16_t bits) { return arrow::util::Float16::FromBits(bits).ToFloat(); });
       case Id::FLOAT: return convert<float>();
       case Id::DOUBLE: return convert<double>();
       case Id::UINT8: return convert<uint8_t>();
@@ -134,6 +135,19 @@ class Importer {
     return with_nulls_of(values, result_);
   }
 
+  Vector uuids() {
+    const arrow::FixedSizeBinaryArray values(retyped(arrow::fixed_size_binary(16)));
+    DictionaryBuilder texts;
+    for (int64_t row = 0; row < array_->length; ++row) {
+      const auto hex = [bytes = values.GetValue(row)](int from, int to) {
+        return fmt::join(bytes + from, bytes + to, "");
+      };
+      texts.add(fmt::format("{:02x}-{:02x}-{:02x}-{:02x}-{:02x}", hex(0, 4), hex(4, 6), hex(6, 8),
+                            hex(8, 10), hex(10, 16)));
+    }
+    return with_nulls_of(entries_of(std::move(texts).finish(), result_.type), result_);
+  }
+
   template <class Strings>
   Vector text(const Strings& strings) {
     DictionaryPtr words;
@@ -147,9 +161,7 @@ class Importer {
       }
       words = std::move(builder).finish();
     }
-    if (result_.type.is(Family::text) && !is_each_utf8(*words)) {
-      throw Error(ErrorKind::data, "a string is not UTF-8");
-    }
+    if (result_.type.is(Family::text)) require_utf8(*words);
     return with_nulls_of(entries_of(words, result_.type), result_);
   }
 
@@ -218,6 +230,7 @@ std::optional<Type> from_arrow(const arrow::DataType& type) {
     case Id::UINT32:
     case Id::INT64: return types::int64;
     case Id::UINT64: return types::decimal(20, 0);
+    case Id::HALF_FLOAT:
     case Id::FLOAT: return types::float32;
     case Id::DOUBLE: return types::float64;
     case Id::STRING:
@@ -246,6 +259,9 @@ std::optional<Type> from_arrow(const arrow::DataType& type) {
       const Type result = types::decimal(decimal.precision(), decimal.scale());
       return result.is_well_formed() ? std::optional(result) : std::nullopt;
     }
+    case Id::EXTENSION:
+      return is_uuid(type) ? types::string
+                           : from_arrow(*as<arrow::ExtensionType>(type).storage_type());
     case Id::DICTIONARY: {
       const auto entries = from_arrow(*as<arrow::DictionaryType>(type).value_type());
       return entries == types::string ? types::symbol : entries;

@@ -1,6 +1,7 @@
 #include "codecs/input_file.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "codecs/cast.hpp"
 #include "codecs/errors.hpp"
@@ -15,6 +16,7 @@ void InputFile::set_text_columns(std::span<const std::string> names) {
 }
 
 std::optional<uint32_t> InputFile::position_of(std::string_view name) const {
+  if (const FolderKey* folder = key(name); folder && folder->hides_column) return std::nullopt;
   std::optional<uint32_t> found;
   for (uint32_t i = 0; i < columns.size(); ++i) {
     if (!same_name(columns[i].name, name)) continue;
@@ -22,6 +24,41 @@ std::optional<uint32_t> InputFile::position_of(std::string_view name) const {
     found = i;
   }
   return found;
+}
+
+std::vector<std::optional<uint32_t>> InputFile::positions_of(const Schema& wanted) const {
+  std::unordered_multimap<std::string, uint32_t> places;
+  for (uint32_t i = 0; i < columns.size(); ++i) places.emplace(fold_case(columns[i].name), i);
+  std::vector<std::optional<uint32_t>> positions;
+  for (const Field& field : wanted) {
+    const std::string name = fold_case(field.name);
+    const size_t count = places.count(name);
+    positions.push_back(count == 0               ? std::nullopt
+                        : count > 1 || key(name) ? position_of(field.name)
+                                                 : places.find(name)->second);
+  }
+  return positions;
+}
+
+void InputFile::hide_column(std::string_view name) {
+  for (FolderKey& key : keys) key.hides_column = key.hides_column || same_name(key.name, name);
+}
+
+void InputFile::check_type(uint32_t position, const Field& wanted) const {
+  const std::optional<Type>& type = columns[position].type;
+  if (!type) {
+    throw error(ErrorKind::data, "column {} of {} is of a type that Weft cannot read", wanted.name,
+                path)
+        .with_remedy("list the other columns");
+  }
+  if (can_cast(*type, wanted.type)) return;
+  throw error(ErrorKind::data, "column {} of {} is {}, which does not convert to {}", wanted.name,
+              path, type->name(), wanted.type.name());
+}
+
+size_t InputFile::guessed_rows() const {
+  constexpr size_t row_bytes = 40;
+  return size / row_bytes + 1;
 }
 
 const InputFile::FolderKey* InputFile::key(std::string_view name) const {
@@ -56,12 +93,7 @@ void check_columns(std::span<InputFile> files, const Schema& wanted, bool allows
         throw error(ErrorKind::data, "{} has no column {}", file.path, field.name)
             .with_remedy(suggest(field.name, file.names()));
       }
-      const auto type = position ? file.columns[*position].type : types::string;
-      if (!type || !can_cast(*type, field.type)) {
-        throw error(ErrorKind::data, "column {} of {} is {}, which does not convert to {}",
-                    field.name, file.path, type ? type->name() : "of a nested or unknown type",
-                    field.type.name());
-      }
+      if (position) file.check_type(*position, field);
     }
     for (const std::string& name : allows_others ? std::vector<std::string>{} : file.names()) {
       if (find_field(wanted, name) || (!file.position_of(name) && file.key(name)->above_pattern))

@@ -16,23 +16,34 @@ struct InputFile {
     std::string name;
     std::optional<std::string> value;
     bool above_pattern = false;  ///< It is in the part of the path that the user typed.
+    bool hides_column = false;   ///< It stands for the file's own column of that name.
   };
 
   std::string path;
   std::string resolved;  ///< As in `UserPath`.
+  size_t size = 0;
+  uint64_t version = 0;  ///< As in `UserInput`.
   FileFormat format = FileFormat::csv;
   CsvDialect csv;
   /// Those of a text file are all STRING. JSON has no header, so it has the ones that are expected.
-  std::vector<ParquetOutline::Column> columns;
+  std::vector<FileOutline::Column> columns;
   bool allows_other_keys = false;  ///< In its JSON objects.
   std::vector<size_t> row_group_rows;
   std::vector<FolderKey> keys;
 
   UserPath user_path() const { return {path, resolved}; }
-  bool is_text() const { return format != FileFormat::parquet; }
+  bool is_text() const { return format != FileFormat::parquet && format != FileFormat::arrow; }
+  /// Of a text file. It is never 0.
+  size_t guessed_rows() const;
   void set_text_columns(std::span<const std::string> names);
 
   std::optional<uint32_t> position_of(std::string_view name) const;
+  /// The same for many columns, in less time.
+  std::vector<std::optional<uint32_t>> positions_of(const Schema& wanted) const;
+  /// Lets the folder key of that name stand for it.
+  void hide_column(std::string_view name);
+  /// Throws `ErrorKind::data` unless that column converts to `wanted`.
+  void check_type(uint32_t position, const Field& wanted) const;
   const FolderKey* key(std::string_view name) const;
   /// Of its columns, and then of its other folder keys.
   std::vector<std::string> names() const;

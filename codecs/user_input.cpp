@@ -1,6 +1,7 @@
 #include "codecs/user_input.hpp"
 
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <atomic>
@@ -63,10 +64,19 @@ UserInput UserInput::open(const UserPath& path) {
           static_cast<size_t>(status.st_size), opened.version()};
 }
 
-void UserInput::require_version(uint64_t expected) const {
-  if (version == expected) return;
+void UserInput::require_unchanged(bool is_as_expected) const {
+  if (is_as_expected) return;
   throw error(ErrorKind::data, "{} has changed since the statement began", path.name)
       .with_remedy("run the statement again");
+}
+
+const std::string& this_host() {
+  static const std::string name = [] {
+    utsname system{};
+    uname(&system);
+    return std::string(system.nodename);
+  }();
+  return name;
 }
 
 std::vector<std::string> objects_at(const std::string& path) {

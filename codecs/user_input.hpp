@@ -20,14 +20,17 @@ struct UserInput {
   /// Throws `ErrorKind::data` if it is absent or no regular file.
   static UserInput open(const UserPath& path);
 
-  /// Throws `ErrorKind::data` unless this is the version that was opened.
-  void require_version(uint64_t expected) const;
+  /// Throws `ErrorKind::data`, saying that the file has changed, unless it `is_as_expected`.
+  void require_unchanged(bool is_as_expected) const;
 
   UserPath path;
   std::shared_ptr<arrow::io::RandomAccessFile> file;
   size_t size = 0;
   uint64_t version = 0;  ///< Changes whenever the file is written or replaced.
 };
+
+/// The versions of a local file can be compared only on one host.
+const std::string& this_host();
 
 /// The paths of the objects at any depth in a folder on S3, or of the one that `path` names.
 std::vector<std::string> objects_at(const std::string& path);

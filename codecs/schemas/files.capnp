@@ -8,10 +8,8 @@ struct FileSlice {
   path @0 :Text;
   columns @1 :List(Column);  # Where each wanted column is.
   union {
-    parquet :group {
-      firstRowGroup @2 :UInt32;
-      rowGroupCount @3 :UInt32;
-    }
+    parquet @2 :RowGroups;
+    arrow @3 :RowGroups;
     csv :group {
       delimiter @4 :UInt8;
       skippedLines @5 :UInt32;
@@ -24,6 +22,16 @@ struct FileSlice {
       names @10 :List(Text);  # The keys, to which positions refer.
       allowsOtherKeys @11 :Bool;
     }
+  }
+
+  # The file as the planner saw it. Another host may have a copy, with a version of its own.
+  size @12 :UInt64;
+  version @13 :UInt64;
+  host @14 :Text;
+
+  struct RowGroups {
+    first @0 :UInt32;
+    count @1 :UInt32;
   }
 
   struct Column {

@@ -1,21 +1,64 @@
 #include "dataflow/exec/read_files.hpp"
 
+#include "codecs/arrow_file.hpp"
 #include "codecs/csv_file.hpp"
 #include "codecs/json_file.hpp"
 #include "codecs/message.hpp"
-#include "codecs/parquet_file.hpp"
 #include "dataflow/exec/operator.hpp"
 
 namespace weft {
 namespace {
 
-std::unique_ptr<FileReader> open_file(wire::FileSlice::Reader slice, const UserPath& path,
-                                      std::vector<uint32_t> positions) {
-  if (slice.isParquet()) {
-    return read_parquet(path, positions, slice.getParquet().getFirstRowGroup(),
-                        slice.getParquet().getRowGroupCount());
+Schema named(std::vector<std::string> names, const std::vector<Type>& types) {
+  Schema columns;
+  for (std::string& name : names) columns.push_back({std::move(name), types.at(columns.size())});
+  return columns;
+}
+
+class ReadFiles final : public Operator {
+ public:
+  explicit ReadFiles(Blueprint& blueprint)
+      : Operator(blueprint),
+        input_(blueprint.input),
+        reader_(named(read_strings(blueprint.plan.getReadFiles()), types())) {}
+
+  std::optional<Batch> next() override {
+    if (!rows_.done()) return rows_.next();
+    if (!reader_.is_open()) {
+      const std::vector<Source>& sources = group_.sources.at(input_);
+      if (next_source_ == sources.size()) return std::nullopt;
+      reader_.open(*Message<wire::FileSlice>(copy_bytes(sources[next_source_++].place.getFile())));
+    }
+    rows_ = {};
+    if (std::optional<Batch> batch = reader_.next()) rows_ = Slicer(std::move(*batch));
+    return Batch{};
   }
-  auto window = std::make_shared<TextWindow>(TextWindow::open(path));
+
+ private:
+  void clear() override {
+    reader_.close();
+    rows_ = {};
+    next_source_ = 0;
+  }
+
+  size_t input_;
+  size_t next_source_ = 0;
+  SliceReader reader_;
+  Slicer rows_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileReader> SliceReader::open_file(wire::FileSlice::Reader slice,
+                                                   const UserInput& input,
+                                                   std::vector<uint32_t> positions) {
+  if (slice.isParquet()) {
+    return read_parquet(input, footer_, positions, slice.getParquet().getFirst(),
+                        slice.getParquet().getCount());
+  }
+  if (slice.isArrow())
+    return read_arrow(input, positions, slice.getArrow().getFirst(), slice.getArrow().getCount());
+  auto window = std::make_shared<TextWindow>(TextWindow::open(input.path));
   if (slice.isJson()) {
     return read_json(std::move(window), read_strings(slice.getJson().getNames()),
                      std::move(positions), slice.getJson().getAllowsOtherKeys());
@@ -28,50 +71,11 @@ std::unique_ptr<FileReader> open_file(wire::FileSlice::Reader slice, const UserP
       std::move(positions));
 }
 
-class ReadFiles final : public Operator {
- public:
-  explicit ReadFiles(Blueprint& blueprint) : Operator(blueprint), input_(blueprint.input) {
-    for (std::string& name : read_strings(blueprint.plan.getReadFiles()))
-      columns_.push_back({std::move(name), types().at(columns_.size())});
-  }
-
-  std::optional<Batch> next() override {
-    if (!rows_.done()) return rows_.next();
-    if (!reader_) {
-      const std::vector<Source>& sources = group_.sources.at(input_);
-      if (next_source_ == sources.size()) return std::nullopt;
-      const Message<wire::FileSlice> slice(copy_bytes(sources[next_source_++].place.getFile()));
-      reader_ = open_slice(*slice, columns_);
-    }
-    if (std::optional<Batch> batch = reader_->next()) {
-      rows_ = Slicer(std::move(*batch));
-    } else {
-      reader_.reset();
-    }
-    return Batch{};
-  }
-
- private:
-  void clear() override {
-    reader_.reset();
-    rows_ = {};
-    next_source_ = 0;
-  }
-
-  size_t input_;
-  Schema columns_;
-  size_t next_source_ = 0;
-  std::optional<ConvertingReader> reader_;
-  Slicer rows_;
-};
-
-}  // namespace
-
-ConvertingReader open_slice(wire::FileSlice::Reader slice, const Schema& columns) {
+void SliceReader::open(wire::FileSlice::Reader slice) {
   std::vector<uint32_t> positions;
   std::vector<ConvertingReader::Column> targets;
   for (const auto column : slice.getColumns()) {
-    ConvertingReader::Column target{columns.at(targets.size()), std::nullopt};
+    ConvertingReader::Column target{columns_.at(targets.size()), std::nullopt};
     if (column.isPosition()) {
       positions.push_back(column.getPosition());
     } else {
@@ -80,8 +84,31 @@ ConvertingReader open_slice(wire::FileSlice::Reader slice, const Schema& columns
     }
     targets.push_back(std::move(target));
   }
-  const UserPath path = UserPath::decode(view(slice.getPath()));
-  return {open_file(slice, path, std::move(positions)), path.name, std::move(targets)};
+  const UserInput input = UserInput::open(UserPath::decode(view(slice.getPath())));
+  const bool may_be_copy = !is_on_s3(input.path.name) && view(slice.getHost()) != this_host();
+  input.require_unchanged(input.size == slice.getSize() &&
+                          (may_be_copy || input.version == slice.getVersion()));
+  if (input.path.name != path_.name || input.version != version_) footer_ = nullptr;
+  path_ = input.path;
+  version_ = input.version;
+  rows_.emplace(open_file(slice, input, std::move(positions)), path_.name, std::move(targets));
+}
+
+std::optional<Batch> SliceReader::next() {
+  try {
+    if (std::optional<Batch> batch = rows_->next()) return batch;
+  } catch (const Error&) {
+    check_version();
+    throw;
+  }
+  close();
+  check_version();
+  return std::nullopt;
+}
+
+void SliceReader::check_version() const {
+  const UserInput now = UserInput::open(path_);
+  now.require_unchanged(now.version == version_);
 }
 
 OperatorPtr make_read_files(Blueprint& blueprint) { return std::make_unique<ReadFiles>(blueprint); }

@@ -4,7 +4,6 @@
 #include "codecs/errors.hpp"
 #include "codecs/names.hpp"
 #include "dataflow/plan/binder.hpp"
-#include "dataflow/plan/file_list.hpp"
 #include "dataflow/plan/system_tables.hpp"
 
 namespace weft::plan {
@@ -93,19 +92,6 @@ Relation Binder::named_table(const ast::Expr& name) {
   Scan scan{stored, session_.transaction.segments(*stored)};
   for (uint32_t i = 0; i < stored->columns.size(); ++i) scan.positions.push_back(i);
   return relation(make_node(std::move(scan), new_columns(stored->columns)), stored->database);
-}
-
-NodePtr Binder::files(const ast::Expr& path) {
-  const std::string pattern(setting(path, types::string, "a path").text());
-  return located(path.at, [&] {
-    auto& [found, schema] = use_.files[pattern];
-    if (schema.empty()) {
-      std::vector<InputFile> listed = list_files(pattern, paths(), {}, {}, cancellation_);
-      schema = infer_columns(listed, cancellation_);
-      found = std::make_shared<FileSet>(FileSet{std::move(listed)});
-    }
-    return make_node(ReadFiles{pattern, found}, new_columns(schema));
-  });
 }
 
 Relation Binder::from(const ast::From& from) {

@@ -2,6 +2,7 @@
 
 #include "codecs/errors.hpp"
 #include "codecs/names.hpp"
+#include "dataflow/plan/bind_files.hpp"
 #include "dataflow/plan/bind_plugin.hpp"
 
 namespace weft::plan {
@@ -40,13 +41,16 @@ Exprs visible_keys(const Alignment* alignment) {
 }  // namespace
 
 std::vector<std::string> Binder::table_function_names() {
-  return {"mr", "imr", "sources", "range", "generate_series"};
+  std::vector<std::string> names = file_function_names();
+  names.insert(names.begin(), {"mr", "imr", "sources", "range", "generate_series"});
+  return names;
 }
 
 NodePtr Binder::table_function(const ast::Expr& call) {
   if (call.text == "mr") return map_reduce(call);
   if (call.text == "range" || call.text == "generate_series") return series(call);
   if (call.text == "imr") return iterate(call);
+  if (std::ranges::count(file_function_names(), call.text) != 0) return files(call);
   if (call.text == "sources") return list_sources(*match_arguments(call, "sources", {"ds"}, 1)[0]);
   if (is_sources_call(call))
     throw mistake(call.at, "a data source is not a table")

@@ -5,6 +5,7 @@
 #include "codecs/limits.hpp"
 #include "codecs/names.hpp"
 #include "dataflow/plan/binder.hpp"
+#include "dataflow/plan/file_set.hpp"
 #include "dataflow/plan/scheme_binding.hpp"
 
 namespace weft::plan {
@@ -16,6 +17,7 @@ void collect_tables(const Node& node, std::vector<const Table*>& tables,
                     std::unordered_set<const Node*>& seen) {
   if (!seen.insert(&node).second) return;
   if (const auto* scan = node.as<Scan>()) tables.push_back(scan->table.get());
+  if (const auto* read = node.as<ReadFiles>()) tables.push_back(read->files->layout.get());
   if (const auto* cached = node.as<Cached>(); cached && cached->layout)
     tables.push_back(cached->layout.get());
   if (const auto* read = node.as<ReadNamed>(); read && read->rows->plan)
@@ -23,7 +25,7 @@ void collect_tables(const Node& node, std::vector<const Table*>& tables,
   for (const NodePtr& child : node.children) collect_tables(*child, tables, seen);
 }
 
-/// The stored tables that a query reads, the partitioned ones first.
+/// The stored tables and the files that a query reads, the partitioned ones first.
 std::vector<const Table*> tables_of(const Node& query) {
   std::vector<const Table*> tables;
   std::unordered_set<const Node*> seen;
@@ -42,6 +44,13 @@ const Level* stored_level(const Node& node, ColumnId id) {
     const auto& keys = scan->table->partitioned_by;
     const size_t level = std::ranges::find(keys, scan->positions[index]) - keys.begin();
     return level < keys.size() ? &scan->table->scheme[level] : nullptr;
+  }
+  if (const auto* read = node.as<ReadFiles>()) {
+    const Table& layout = *read->files->layout;
+    const auto is_it = [&](uint32_t key) {
+      return layout.columns[key].name == node.columns[index].name;
+    };
+    return std::ranges::any_of(layout.partitioned_by, is_it) ? layout.scheme.data() : nullptr;
   }
   if (const auto* read = node.as<ReadNamed>())
     return stored_level(*read->rows->plan, read->rows->columns[index].id);
@@ -73,7 +82,7 @@ const Level* stored_level(const Node& node, ColumnId id) {
 
 std::string described(const Table& table) {
   return fmt::format(
-      "{} is {}", table.full_name(),
+      "{} is {}", table.database.empty() ? table.name : table.full_name(),
       table.scheme.empty() ? "one piece" : "partitioned by " + describe(table.scheme));
 }
 

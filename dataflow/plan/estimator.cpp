@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "codecs/canonical_key.hpp"
 #include "codecs/cast.hpp"
-#include "codecs/file.hpp"
-#include "dataflow/plan/file_list.hpp"
+#include "dataflow/plan/file_set.hpp"
 #include "dataflow/plan/rewriting.hpp"
 
 namespace weft::plan {
@@ -30,13 +28,6 @@ double measure(const Vector& value) {
 }
 
 }  // namespace
-
-size_t guessed_rows(const InputFile& file) {
-  constexpr size_t text_row_bytes = 40;
-  return file.is_text()
-             ? file.user_path().open().size() / text_row_bytes
-             : std::reduce(file.row_group_rows.begin(), file.row_group_rows.end(), size_t{0});
-}
 
 Estimator::Origin* Estimator::origin_of(const Expr& value) {
   const Expr& source = without_widening(value);
@@ -179,7 +170,7 @@ std::optional<double> Estimator::rows_of(const Node& node) {
   if (const auto* series = node.as<Series>()) return static_cast<double>(series->count);
   if (const auto* values = node.as<Values>()) return static_cast<double>(values->rows.rows);
   if (const auto* read = node.as<ReadFiles>()) {
-    for (const InputFile& file : *read->files) rows += static_cast<double>(guessed_rows(file));
+    for (const FileSet::Pick& pick : read->files->picked) rows += static_cast<double>(pick.rows());
     return rows;
   }
   if (const auto* read = node.as<ReadNamed>())

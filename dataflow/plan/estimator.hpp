@@ -2,7 +2,6 @@
 
 #include <unordered_map>
 
-#include "codecs/input_file.hpp"
 #include "dataflow/plan/node.hpp"
 
 namespace weft::plan {
@@ -11,8 +10,6 @@ namespace weft::plan {
 inline constexpr double guessed_share_passing = 0.4;
 inline constexpr double guessed_groups_per_row = 0.1;
 inline constexpr double guessed_table_rows = 100'000;
-
-size_t guessed_rows(const InputFile& file);
 
 /// Guesses at numbers of rows, from the row counts and the ranges of the segments that are read.
 class Estimator {

@@ -1,24 +1,24 @@
 #include "dataflow/plan/file_list.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
 #include <arrow/util/uri.h>
 
+#include "codecs/arrow_arrays.hpp"
+#include "codecs/arrow_file.hpp"
 #include "codecs/errors.hpp"
-#include "codecs/file.hpp"
-#include "codecs/json_file.hpp"
 #include "codecs/limits.hpp"
 #include "codecs/names.hpp"
 #include "codecs/parse_value.hpp"
 #include "dataflow/plan/path_pattern.hpp"
+#include "dataflow/plan/text_files.hpp"
 
 namespace weft::plan {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int most_title_lines = 20;
 
 std::vector<InputFile::FolderKey> folder_keys(const fs::path& file, const fs::path& typed) {
   std::vector<InputFile::FolderKey> keys;
@@ -41,42 +41,39 @@ std::vector<InputFile::FolderKey> folder_keys(const fs::path& file, const fs::pa
   return keys;
 }
 
-FileFormat format_of(const UserPath& path, const CsvOptions& csv) {
-  const std::string extension = fold_case(fs::path(path.name).extension().native());
-  std::array<char, 4> start{};
-  path.open().read(start);
-  if (std::string_view(start.data(), start.size()) == "PAR1" || extension == ".parquet")
-    return FileFormat::parquet;
-  if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson")
-    return FileFormat::json;
-  const bool has_csv_options =
-      csv.delimiter != 0 || !csv.header || csv.skipped_lines != 0 || !csv.null_text.empty();
-  if (extension == ".csv" || has_csv_options) return FileFormat::csv;
-  TextWindow window = TextWindow::open(path);
-  return starts_as_json(window) ? FileFormat::json : FileFormat::csv;
+/// `detect` still, if it is text.
+FileFormat format_of(const UserInput& input) {
+  const std::string extension = fold_case(fs::path(input.path.name).extension().native());
+  const std::string start = checked(input.file->ReadAt(0, 8))->ToString();
+  if (start.starts_with("PAR1")) return FileFormat::parquet;
+  if (starts_as_arrow(start) || extension == ".arrow" || extension == ".arrows" ||
+      extension == ".feather")
+    return FileFormat::arrow;
+  return extension == ".parquet" ? FileFormat::parquet : FileFormat::detect;
 }
 
-void describe_csv(InputFile& file, const CsvOptions& options, std::vector<std::string> expected) {
-  if (!options.header)
-    std::erase_if(expected, [&](const std::string& name) { return file.key(name) != nullptr; });
-  TextWindow window = TextWindow::open(file.user_path());
-  const auto outline = outline_csv(window, options, expected, most_title_lines);
-  if (!outline) throw error(ErrorKind::data, "{} is empty", file.path);
-  file.csv = outline->dialect;
-  file.set_text_columns(outline->names);
-}
-
-/// A column that a folder gives is taken from the objects only if the first of them has it.
-void describe_json(InputFile& file, std::vector<std::string> expected) {
-  const std::vector<JsonKey> first =
-      file.keys.empty() ? std::vector<JsonKey>{}
-                        : json_keys(TextWindow::open(file.user_path()), [] { return false; });
-  std::erase_if(expected, [&](const std::string& name) {
-    return file.key(name) && std::ranges::none_of(first, [&](const JsonKey& key) {
-             return same_name(key.name, name);
-           });
-  });
-  file.set_text_columns(expected);
+InputFile describe(const UserPath& path, const fs::path& stem, const FileOptions& options,
+                   std::span<const std::string> expected) {
+  const UserInput input = UserInput::open(path);
+  InputFile file{
+      .path = path.name,
+      .resolved = path.resolved,
+      .size = input.size,
+      .version = input.version,
+      .format = options.format == FileFormat::detect ? format_of(input) : options.format};
+  if (options.reads_folder_keys) file.keys = folder_keys(path.name, stem);
+  if (file.is_text()) {
+    describe_text(file, options, expected);
+  } else {
+    FileOutline outline =
+        file.format == FileFormat::parquet ? outline_parquet(input) : outline_arrow(input);
+    file.columns = std::move(outline.columns);
+    file.row_group_rows = std::move(outline.row_group_rows);
+  }
+  if (file.columns.size() > limits::columns)
+    throw error(ErrorKind::resources, "{} passes the limit of {} columns", file.path,
+                limits::columns);
+  return file;
 }
 
 }  // namespace
@@ -85,34 +82,12 @@ std::vector<InputFile> list_files(const std::string& pattern, const PathPolicy& 
                                   const FileOptions& options, std::span<const std::string> expected,
                                   const Cancellation& cancellation) {
   const PathMatches matches = expand_pattern(pattern, policy, cancellation);
-  std::vector<InputFile> files;
-  for (const UserPath& path : matches.files) {
+  if (matches.files.empty()) throw error(ErrorKind::data, "no file matches {}", pattern);
+  std::vector<InputFile> files(matches.files.size());
+  for_each_file(files.size(), is_on_s3(pattern), [&](size_t i) {
     cancellation.check();
-    // A file is opened once to plan and once to read, which a pipe would not survive.
-    if (!fs::is_regular_file(path.place()))
-      throw error(ErrorKind::data, "{} is not a regular file", path.name);
-    InputFile file{
-        .path = path.name, .resolved = path.resolved, .keys = folder_keys(path.name, matches.stem)};
-    file.format =
-        options.format == FileFormat::detect ? format_of(path, options.csv) : options.format;
-    if (file.format == FileFormat::parquet) {
-      ParquetOutline outline = outline_parquet(path);
-      file.columns = std::move(outline.columns);
-      file.row_group_rows = std::move(outline.row_group_rows);
-    } else if (file.format == FileFormat::json) {
-      if (options.csv.skipped_lines != 0 || !options.csv.null_text.empty())
-        throw error(ErrorKind::usage, "{} is JSON, but SKIP and NULL are for CSV", file.path);
-      describe_json(file, {expected.begin(), expected.end()});
-    } else {
-      describe_csv(file, options.csv, {expected.begin(), expected.end()});
-    }
-    if (file.columns.size() > limits::columns) {
-      throw error(ErrorKind::resources, "{} passes the limit of {} columns", file.path,
-                  limits::columns);
-    }
-    files.push_back(std::move(file));
-  }
-  if (files.empty()) throw error(ErrorKind::data, "no file matches {}", pattern);
+    files[i] = describe(matches.files[i], matches.stem, options, expected);
+  });
   return files;
 }
 

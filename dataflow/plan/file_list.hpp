@@ -15,10 +15,8 @@ struct FileOptions {
 
   Format format = Format::detect;
   CsvOptions csv;
+  bool reads_folder_keys = true;
 };
-
-/// What a `ReadFiles` node reads.
-struct FileSet : std::vector<InputFile> {};
 
 /// The files of a path, a folder or a glob, in order of name. In a folder, names that start with a
 /// dot or an underscore are passed over. `expected` are the column names that help to find a CSV
@@ -27,9 +25,5 @@ struct FileSet : std::vector<InputFile> {};
 std::vector<InputFile> list_files(const std::string& pattern, const PathPolicy& policy,
                                   const FileOptions& options, std::span<const std::string> expected,
                                   const Cancellation& cancellation);
-
-/// The columns of the first file, in types that hold the values of all. It reads text files whole.
-/// Each JSON file is given the keys of them all as its columns.
-Schema infer_columns(std::span<InputFile> files, const Cancellation& cancellation);
 
 }  // namespace weft::plan

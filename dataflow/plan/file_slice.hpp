@@ -1,14 +1,22 @@
 #pragma once
 
+#include "codecs/input_file.hpp"
 #include "codecs/message.hpp"
 #include "codecs/schemas/files.capnp.h"
-#include "dataflow/plan/file_list.hpp"
 
 namespace weft::plan {
 
-/// Tells a reader where the columns of these `names` are. The row groups count only for Parquet: a
-/// text file is read whole.
-Message<wire::FileSlice> slice_of(const InputFile& file, const std::vector<std::string>& names,
-                                  uint32_t first_row_group, uint32_t row_groups);
+/// A stretch of a file that one mapper reads.
+struct FilePart {
+  size_t rows;  ///< A guess, unless it is Parquet. It is never 0.
+  Message<wire::FileSlice> slice;
+};
+
+/// Cuts these row groups of a file, or all of a text file, into parts, which tell a reader where
+/// `columns` are. Throws `ErrorKind::data` if one of those is of a type that does not convert.
+std::vector<FilePart> slices_of(const InputFile& file, const Schema& columns,
+                                std::span<const uint32_t> row_groups);
+/// The same for the whole file.
+std::vector<FilePart> slices_of(const InputFile& file, const Schema& columns);
 
 }  // namespace weft::plan

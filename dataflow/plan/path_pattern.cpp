@@ -7,11 +7,18 @@
 #include <map>
 
 #include "codecs/errors.hpp"
+#include "codecs/location.hpp"
+#include "codecs/user_input.hpp"
 
 namespace weft::plan {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Whether a file or folder is one that a folder passes over, as it does `_SUCCESS`.
+bool is_passed_over(const std::string& name) {
+  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos);
+}
 
 /// Not glob(3), which would look into folders before the policy has seen them.
 class Search {
@@ -25,9 +32,7 @@ class Search {
       return;
     }
     for (const std::string& name : entries(path)) {
-      const bool hidden =
-          name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos);
-      if (!hidden) add_files(policy_.admit(fs::path(path.name) / name));
+      if (!is_passed_over(name)) add_files(policy_.admit(fs::path(path.name) / name));
     }
   }
 
@@ -72,10 +77,55 @@ class Search {
   const Cancellation& cancellation_;
 };
 
+/// Whether the parts of a key match those of a pattern, or of a folder above the key.
+bool fits(std::span<const std::string> pattern, std::span<const std::string> key) {
+  if (pattern.empty()) return std::ranges::none_of(key, is_passed_over);
+  if (key.empty()) return false;
+  if (pattern[0] == "**") {
+    return fits(pattern.subspan(1), key) ||
+           (!is_passed_over(key[0]) && fits(pattern, key.subspan(1)));
+  }
+  return fnmatch(pattern[0].c_str(), key[0].c_str(), FNM_PERIOD) == 0 &&
+         fits(pattern.subspan(1), key.subspan(1));
+}
+
+PathMatches expand_on_s3(const std::string& pattern, const PathPolicy& policy) {
+  const size_t wildcard = pattern.find_first_of("*?[", pattern.find('/', pattern.find("//") + 2));
+  const bool is_literal = wildcard == std::string::npos;
+  const UserPath stem =
+      policy.admit(is_literal ? pattern : pattern.substr(0, pattern.rfind('/', wildcard) + 1));
+  const auto parts_below = [&](const std::string& path) {
+    std::vector<std::string> parts;
+    for (const fs::path& part : fs::path(path.substr(stem.name.size())).relative_path()) {
+      if (!part.empty()) parts.push_back(part);
+    }
+    return parts;
+  };
+  std::vector<std::string> objects = objects_at(stem.name);
+  if (is_literal && objects.empty())
+    throw error(ErrorKind::data, "there is no file or folder {}", pattern);
+  std::ranges::sort(objects, {}, [](const std::string& path) { return fs::path(path); });
+  std::vector<std::string> wanted = parts_below(pattern);
+  wanted.erase(
+      std::ranges::unique(
+          wanted, [](const std::string& a, const std::string& b) { return a == "**" && b == "**"; })
+          .begin(),
+      wanted.end());
+  PathMatches matches{.stem = stem.name};
+  for (const std::string& object : objects) {
+    if (fits(wanted, parts_below(object)) && !policy.hides({"", object}, ""))
+      matches.files.push_back(policy.admit(object));
+  }
+  return matches;
+}
+
 }  // namespace
 
 PathMatches expand_pattern(const std::string& pattern, const PathPolicy& policy,
                            const Cancellation& cancellation) {
+  if (is_on_s3(pattern)) return expand_on_s3(pattern, policy);
+  if (is_uri(pattern))
+    throw Error(ErrorKind::usage, "a file must be named by a path or as s3://BUCKET/KEY");
   Search search(policy, cancellation);
   PathMatches matches{.stem = pattern};
   size_t deep = std::string::npos;
@@ -90,12 +140,12 @@ PathMatches expand_pattern(const std::string& pattern, const PathPolicy& policy,
     search.add_matches("", deep == std::string::npos ? pattern : pattern.substr(0, deep + 1));
   }
   // ** stands for any number of folders, or none.
-  const auto fits = [&](const fs::path& file) {
+  const auto is_match = [&](const fs::path& file) {
     return deep == std::string::npos || fnmatch(pattern.c_str(), file.c_str(), 0) == 0 ||
            fnmatch(std::string(pattern).erase(deep, 3).c_str(), file.c_str(), FNM_PATHNAME) == 0;
   };
   for (auto& [name, file] : search.found) {
-    if (fits(name)) matches.files.push_back(std::move(file));
+    if (is_match(name)) matches.files.push_back(std::move(file));
   }
   return matches;
 }

@@ -5,6 +5,8 @@
 #include <functional>
 
 #include "codecs/errors.hpp"
+#include "codecs/location.hpp"
+#include "codecs/user_input.hpp"
 
 namespace weft::plan {
 namespace {
@@ -35,6 +37,12 @@ fs::path resolve(const fs::path& typed, const std::function<void(const fs::path&
   return reached;
 }
 
+/// Without options, or a slash at its end.
+fs::path s3_folder(const fs::path& uri) {
+  const std::string location = checked_location(uri.native());
+  return location.substr(0, location.find('?'));
+}
+
 bool is_under_any(const fs::path& path, const std::vector<fs::path>& folders) {
   return std::ranges::any_of(folders, [&](const fs::path& folder) {
     return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
@@ -47,13 +55,19 @@ bool is_under_any(const fs::path& path, const std::vector<fs::path>& folders) {
 PathPolicy::PathPolicy(const std::vector<fs::path>& allowed, const std::vector<fs::path>& hidden)
     : is_confined_(true) {
   for (const fs::path& folder : allowed) {
+    if (is_on_s3(folder.native())) {
+      allowed_.push_back(s3_folder(folder));
+      continue;
+    }
     if (!fs::is_directory(folder))
       throw error(ErrorKind::usage, "cannot allow {}: there is no such folder", folder.string());
     allowed_.push_back(resolve(folder, [&](const fs::path& step) { approaches_.insert(step); }));
   }
   resolve(".", [&](const fs::path& step) { approaches_.insert(step); });
   for (const fs::path& folder : hidden) {
-    if (!folder.empty()) hidden_.push_back(resolve(folder, [](const fs::path&) {}));
+    if (folder.empty()) continue;
+    hidden_.push_back(is_on_s3(folder.native()) ? s3_folder(folder)
+                                                : resolve(folder, [](const fs::path&) {}));
   }
 }
 
@@ -67,6 +81,13 @@ UserPath PathPolicy::admit(const std::string& typed) const {
             "its operator names them with weft serve --allow DIR; links must stay inside them, and "
             "the server's own data and keys are never allowed");
   };
+  if (is_on_s3(typed)) {
+    // Some servers take the dots in a key as a file system would.
+    const fs::path key = typed;
+    if (!holds(key) || std::ranges::count(key, "..") != 0 || std::ranges::count(key, ".") != 0)
+      throw refusal();
+    return {typed};
+  }
   const fs::path resolved = resolve(typed, [&](const fs::path& step) {
     if (!holds(step) && !approaches_.contains(step)) throw refusal();
   });

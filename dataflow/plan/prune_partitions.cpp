@@ -1,102 +1,13 @@
 #include <algorithm>
-#include <map>
 
 #include "codecs/cast.hpp"
 #include "codecs/gather.hpp"
+#include "dataflow/plan/domain.hpp"
 #include "dataflow/plan/expression_writer.hpp"
 #include "dataflow/plan/optimiser.hpp"
 
 namespace weft::plan {
 namespace {
-
-/// What is known of the values of one column in some rows.
-struct Domain {
-  std::string_view least;  ///< Canonical keys. Both are empty if there are no known bounds.
-  std::string_view greatest;
-  bool excludes_greatest = false;
-  bool may_be_null = true;
-  /// If set, every value hashes to this bucket.
-  const Level* hashed = nullptr;
-  std::string_view bucket;
-};
-
-/// A condition, reduced to comparisons of single columns with constants, so that it can be asked
-/// whether any row of some domains may pass it.
-class Test {
- public:
-  explicit Test(const Expr& condition) {
-    if (condition.is_call("and") || condition.is_call("or")) {
-      name_ = condition.name;
-      for (const ExprPtr& part : condition.args) parts_.emplace_back(*part);
-    } else if (condition.kind == Expr::Kind::call) {
-      read_comparison(condition);
-    }
-  }
-
-  template <class DomainOf>
-  bool may_pass(const DomainOf& domain_of) const {
-    const auto part_may_pass = [&](const Test& part) { return part.may_pass(domain_of); };
-    if (name_ == "and") return std::ranges::all_of(parts_, part_may_pass);
-    if (name_ == "or") return std::ranges::any_of(parts_, part_may_pass);
-    const std::optional<Domain> domain = name_.empty() ? std::nullopt : domain_of(column_);
-    if (!domain) return true;
-    if (name_ == "is null") return domain->hashed ? in_bucket(*domain) : domain->may_be_null;
-    if (keys_.empty() || keys_.front() == null_key) return false;
-    if (name_ == "=" && domain->hashed) return in_bucket(*domain);
-    if (domain->least.empty()) return true;
-    const auto is_reached = [&](std::string_view key) {
-      return domain->excludes_greatest ? key < domain->greatest : key <= domain->greatest;
-    };
-    if (name_ == "<") return domain->least < keys_[0];
-    if (name_ == "<=") return domain->least <= keys_[0];
-    if (name_ == ">") return keys_[0] < domain->greatest;
-    if (name_ == ">=") return is_reached(keys_[0]);
-    const auto first = std::ranges::lower_bound(keys_, domain->least);
-    return first != keys_.end() && is_reached(*first);
-  }
-
- private:
-  void read_comparison(const Expr& call) {
-    static const std::map<std::string_view, std::string_view> mirrored{
-        {"=", "="},   {"<", ">"},       {"<=", ">="},          {">", "<"},
-        {">=", "<="}, {"in list", "="}, {"is null", "is null"}};
-    const auto known = mirrored.find(call.name);
-    if (known == mirrored.end()) return;
-    const bool flipped = call.args[0]->is_constant();
-    const Expr& column = without_widening(*call.args[flipped ? call.args.size() - 1 : 0]);
-    const Expr& other = *call.args[flipped ? 0 : call.args.size() - 1];
-    if (!column.is_column() || (call.args.size() == 2 && other.value.size == 0)) return;
-    name_ = flipped || call.name == "in list" ? known->second : known->first;
-    column_ = column.index;
-    values_ = call.args.size() == 2 ? other.value : null_constant(column.type);
-    // Among whole numbers and days, above 9 is from 10, which a range that ends at 10 does not
-    // reach.
-    const bool is_whole = other.type.is(Family::integer) || other.type == types::date;
-    if (name_ == ">" && is_whole && !values_.is_null() &&
-        value_range(other.type).holds(values_.integer() + 1)) {
-      name_ = ">=";
-      values_ = integer_constant(other.type, values_.integer() + 1);
-    }
-    for (size_t row = 0; row < values_.size; ++row) keys_.push_back(encode_key(values_, row));
-  }
-
-  bool in_bucket(const Domain& domain) const {
-    auto [buckets, is_new] = buckets_.try_emplace(domain.hashed);
-    if (is_new) {
-      const Vector places = domain.hashed->place(values_);
-      for (size_t row = 0; row < places.size; ++row)
-        buckets->second.insert(encode_key(places, row));
-    }
-    return buckets->second.contains(std::string(domain.bucket));
-  }
-
-  std::string_view name_;  ///< Empty if nothing is known of the condition.
-  std::vector<Test> parts_;
-  ColumnId column_ = 0;
-  Vector values_;
-  std::vector<std::string> keys_;  ///< Of the values, ascending.
-  mutable std::map<const Level*, std::unordered_set<std::string>> buckets_;
-};
 
 /// Narrows the listed groups of a stored grouping.
 class PartitionPruner {
@@ -110,7 +21,7 @@ class PartitionPruner {
     for (const ExprPtr& condition : conditions) {
       if (decide(condition)) continue;
       narrow_lists(condition);
-      narrow_by_bounds(Test(*condition));
+      narrow_by_bounds(DomainTest(*condition));
       undecided.push_back(condition);
     }
     return undecided;
@@ -164,7 +75,7 @@ class PartitionPruner {
     std::erase_if(partitions_, [&](const GroupKey& key) { return !possible.contains(key[level]); });
   }
 
-  void narrow_by_bounds(const Test& test) {
+  void narrow_by_bounds(const DomainTest& test) {
     std::erase_if(partitions_, [&](const GroupKey& key) {
       std::array<std::string, 2> bounds;
       return !test.may_pass([&](ColumnId id) -> std::optional<Domain> {
@@ -216,7 +127,7 @@ class PartitionPruner {
 };
 
 void pick_segments(Scan& scan, const Positions& positions, const Exprs& conditions) {
-  std::vector<Test> tests;
+  std::vector<DomainTest> tests;
   for (const ExprPtr& condition : conditions) tests.emplace_back(*condition);
   for (const Segment& segment : *scan.segments) {
     const auto domain_of = [&](ColumnId id) -> std::optional<Domain> {
@@ -227,7 +138,8 @@ void pick_segments(Scan& scan, const Positions& positions, const Exprs& conditio
       return std::nullopt;
     };
     if (std::ranges::binary_search(scan.partitions, segment.partition) &&
-        std::ranges::all_of(tests, [&](const Test& test) { return test.may_pass(domain_of); })) {
+        std::ranges::all_of(tests,
+                            [&](const DomainTest& test) { return test.may_pass(domain_of); })) {
       scan.picked.push_back(&segment);
     }
   }

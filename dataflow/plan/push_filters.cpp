@@ -4,6 +4,7 @@
 
 #include "dataflow/plan/alternatives.hpp"
 #include "dataflow/plan/bind_aggregate.hpp"
+#include "dataflow/plan/file_set.hpp"
 #include "dataflow/plan/join_filters.hpp"
 #include "dataflow/plan/join_keys.hpp"
 #include "dataflow/plan/optimiser.hpp"
@@ -71,7 +72,7 @@ bool is_plain_scan(const Node& node) {
   if (node.depth > greatest_depth) return false;
   if (const auto* read = node.as<ReadNamed>())
     return read->rows->kind == NamedRows::Kind::query && is_plain_scan(*read->rows->plan);
-  return node.as<Scan>() ||
+  return node.as<Scan>() || node.as<ReadFiles>() ||
          ((node.as<Project>() || node.as<Filter>()) && is_plain_scan(*node.children[0]));
 }
 
@@ -141,6 +142,8 @@ class Pusher {
   std::vector<Exprs> distribute(Node& node, Exprs& conditions) {
     if (auto* scan = node.as<Scan>())
       conditions = prune_partitions(*scan, node.columns, conditions);
+    if (auto* files = node.as<ReadFiles>())
+      conditions = prune_files(*files, node.columns, conditions);
     if (const auto* read = node.as<ReadNamed>())
       visit(read->rows, need_of(*read, node, conditions));
     if (const auto* map = node.as<Map>()) {

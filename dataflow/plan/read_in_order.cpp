@@ -19,15 +19,15 @@ class OrderedReader {
   std::optional<Batch> next() {
     while (rest_.rows == 0) {
       cancellation_.check();
-      if (!reader_) {
-        if (next_file_ == files_->size()) return std::nullopt;
-        open((*files_)[next_file_]);
-        ++next_file_;
-      }
-      if (std::optional<Batch> batch = reader_->next()) {
-        rest_ = std::move(*batch);
+      if (reader_.is_open()) {
+        rest_ = reader_.next().value_or(Batch{});
+      } else if (next_part_ != parts_.size()) {
+        reader_.open(*parts_[next_part_++].slice);
+      } else if (next_file_ != files_->size()) {
+        parts_ = slices_of((*files_)[next_file_++], columns_);
+        next_part_ = 0;
       } else {
-        reader_.reset();
+        return std::nullopt;
       }
     }
     if (rest_.rows <= most_batch_rows) return std::exchange(rest_, {});
@@ -37,16 +37,13 @@ class OrderedReader {
   }
 
  private:
-  void open(const InputFile& file) {
-    const auto slice = slice_of(file, field_names(columns_), 0, file.row_group_rows.size());
-    reader_ = open_slice(*slice, columns_);
-  }
-
   std::shared_ptr<const std::vector<InputFile>> files_;
   Schema columns_;
   Cancellation cancellation_;
   size_t next_file_ = 0;
-  std::optional<ConvertingReader> reader_;
+  std::vector<FilePart> parts_;
+  size_t next_part_ = 0;
+  SliceReader reader_{columns_};
   Batch rest_;
 };
 

@@ -1,38 +1,24 @@
+#include "dataflow/plan/stage_reads.hpp"
+
 #include <algorithm>
 
 #include "codecs/batch_bytes.hpp"
 #include "codecs/errors.hpp"
-#include "codecs/file.hpp"
-#include "codecs/hash.hpp"
 #include "codecs/names.hpp"
 #include "dataflow/plan/estimator.hpp"
-#include "dataflow/plan/file_slice.hpp"
 #include "dataflow/plan/optimiser.hpp"
 #include "dataflow/plan/stager.hpp"
 
 namespace weft::plan {
 namespace {
 
-/// Row groups of a Parquet file are read together until they reach this.
-constexpr size_t slice_rows = 500'000;
-
 std::string names_of(const Columns& columns) {
   return columns.empty() ? "no column" : describe(column_refs(columns));
 }
 
-/// Makes each part a group of its own, if there are several.
-void divide(Fragment& fragment, std::string_view noun) {
-  std::vector<StageInput::Part>& parts = fragment.inputs[0].parts;
-  if (parts.size() < 2) return;
-  for (uint32_t i = 0; i < parts.size(); ++i) parts[i].group = {bucket_key(i)};
-  fragment.grouping = {.kind = Grouping::Kind::other,
-                       .listed = {},
-                       .description = fmt::format("one for each {}", noun)};
-}
-
 /// Whether reading the rows again costs no more than reading a copy of them would.
 bool is_plain_read(const Node& node) {
-  return node.as<Scan>() || node.as<Values>() || node.as<Cached>() ||
+  return node.as<Scan>() || node.as<ReadFiles>() || node.as<Values>() || node.as<Cached>() ||
          ((node.as<Project>() || node.as<Filter>()) && is_plain_read(*node.children[0]));
 }
 
@@ -78,6 +64,15 @@ bool is_worth_merging(const Scan& scan, const Columns& columns, const ColumnSet&
 }
 
 }  // namespace
+
+void divide_into_parts(Fragment& fragment, std::string_view noun) {
+  std::vector<StageInput::Part>& parts = fragment.inputs[0].parts;
+  if (parts.size() < 2) return;
+  for (uint32_t i = 0; i < parts.size(); ++i) parts[i].group = {bucket_key(i)};
+  fragment.grouping = {.kind = Grouping::Kind::other,
+                       .listed = {},
+                       .description = fmt::format("one for each {}", noun)};
+}
 
 Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
   const Table& table = *scan.table;
@@ -125,7 +120,7 @@ Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
   const bool is_one_run = merges || (is_stored_sorted && result.rows > largest_unsplit_group);
   const bool divides = table.scheme.empty() && !setting.by_partition && !is_one_run;
   if (divides) {
-    divide(result, "segment");
+    divide_into_parts(result, "segment");
   } else {
     result.grouping = grouping_of(scan);
     result.grouping.description = table.scheme.empty()
@@ -146,41 +141,6 @@ Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
   return result;
 }
 
-Fragment Stager::lower(const Node& node, const ReadFiles& read, Setting /*setting*/) {
-  Fragment result{.inputs = {{}}, .rows = 0};
-  std::vector<std::string> names;
-  for (const Column& column : node.columns) names.push_back(column.name);
-  result.add(0, node.columns, {}, [&](wire::Operator::Builder out) {
-    auto list = out.initReadFiles(names.size());
-    for (size_t i = 0; i < names.size(); ++i) list.set(i, as_text(names[i]));
-  });
-  uint64_t version = 0;
-  const auto add_part = [&](size_t rows, const Message<wire::FileSlice>& slice) {
-    result.inputs[0].parts.push_back(
-        {.rows = rows,
-         .file = slice.bytes(),
-         .lineage = hash_word(version) + hash_bytes(slice.bytes().span())});
-    result.rows += static_cast<double>(rows);
-  };
-  for (const InputFile& file : *read.files) {
-    const File opened = file.user_path().open();
-    version = opened.version();
-    if (file.is_text()) add_part(guessed_rows(file), slice_of(file, names, 0, 0));
-    for (uint32_t first = 0, end = 0; first < file.row_group_rows.size(); first = end) {
-      size_t rows = 0;
-      while (end < file.row_group_rows.size() && rows < slice_rows)
-        rows += file.row_group_rows[end++];
-      add_part(rows, slice_of(file, names, first, end - first));
-    }
-  }
-  divide(result, "part of a file");
-  note(result, [&] {
-    return fmt::format("read {}: {}; reads {}", read.pattern, counted(read.files->size(), "file"),
-                       names_of(node.columns));
-  });
-  return result;
-}
-
 Fragment Stager::lower(const Node& node, const Series& series, Setting /*setting*/) {
   constexpr uint64_t least_part_rows = 131'072;
   constexpr uint64_t most_parts = 16'384;
@@ -193,7 +153,7 @@ Fragment Stager::lower(const Node& node, const Series& series, Setting /*setting
   for (uint64_t first = 0; first < series.count; first += each)
     result.inputs[0].parts.push_back(
         {.rows = std::min(each, series.count - first), .ordinal = first});
-  divide(result, "stretch of the series");
+  divide_into_parts(result, "stretch of the series");
   if (!node.columns.empty()) result.order = {{0, series.step < 0}};
   note(result, [&] { return "series: " + counted(series.count, "row"); });
   return result;

@@ -7,6 +7,7 @@
 #include "codecs/names.hpp"
 #include "dataflow/plan/definitions.hpp"
 #include "dataflow/plan/file_options.hpp"
+#include "dataflow/plan/file_set.hpp"
 #include "dataflow/plan/read_in_order.hpp"
 
 namespace weft::plan {
@@ -174,15 +175,19 @@ Addition bind_write(const ast::Copy& copy, Binder& binder) {
       says_stdin ? "-" : binder.setting(copy.path, types::string, "the path").text());
   const FileOptions options = file_options(copy.options, binder);
   if (!target.table && (pattern == "-" || pattern == "/dev/stdin")) {
-    if (options.format == FileOptions::Format::parquet)
-      throw mistake(copy.path.at, "Parquet cannot be read from standard input");
+    if (options.format == FileFormat::parquet || options.format == FileFormat::arrow) {
+      throw mistake(copy.path.at, "{} cannot be read from standard input",
+                    options.format == FileFormat::arrow ? "Arrow" : "Parquet");
+    }
     return target.fed_by_client(&options, !copy.columns.empty());
   }
   return located(copy.path.at, [&]() -> Addition {
-    const auto files = std::make_shared<FileSet>(FileSet{
-        list_files(pattern, binder.paths(), options, field_names(schema), binder.cancellation())});
-    check_columns(*files, schema, !copy.columns.empty() && options.csv.header);
-    if (!target.table) return target.fed_from(read_in_order(files, schema, binder.cancellation()));
+    std::vector<InputFile> listed =
+        list_files(pattern, binder.paths(), options, field_names(schema), binder.cancellation());
+    check_columns(listed, schema, !copy.columns.empty() && options.csv.header);
+    const auto files = FileSet::of(pattern, std::move(listed), schema);
+    if (!target.table)
+      return target.fed_from(read_in_order(files->files, schema, binder.cancellation()));
     return target.filled_from(make_node(ReadFiles{pattern, files}, binder.new_columns(schema)),
                               binder);
   });

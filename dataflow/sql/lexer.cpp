@@ -16,7 +16,7 @@ constexpr std::string_view no_break_space = "\xC2\xA0";
 constexpr auto curly_quotes = std::to_array<std::string_view>({"‘", "’", "“", "”"});
 constexpr auto long_symbols = std::to_array<std::string_view>(
     {"<=", ">=", "<>", "!=", "==", "=>", ":=", "::", "//", "||", "<<", ">>", "**", "!~"});
-constexpr std::string_view short_symbols = "()[],;.+-*/%<>=#&|~^";
+constexpr std::string_view short_symbols = "()[]{}:,;.+-*/%<>=#&|~^";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 

@@ -217,6 +217,16 @@ Expr Parser::primary() {
   }
   if (peek().is("(")) return parenthesised();
   if (accept("*")) return node(Kind::star, at, "*");
+  if (accept("{")) {
+    auto entries = separated([&] {
+      const Location key_at = here();
+      std::string key = peek().kind == Token::Kind::string ? take().value() : name("a name").text;
+      expect(":");
+      return node(Kind::named, key_at, std::move(key), {expression()});
+    });
+    expect("}");
+    return node(Kind::list, at, "", std::move(entries));
+  }
   if (!accept("[")) fail("an expression");
   auto items =
       peek().is("]") ? std::vector<Expr>{} : separated([&] { return with_alias(expression()); });

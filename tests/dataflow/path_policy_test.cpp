@@ -127,8 +127,12 @@ BOOST_AUTO_TEST_CASE(a_file_to_be_written_need_not_exist_but_must_be_inside) {
 
 BOOST_AUTO_TEST_CASE(a_link_swapped_in_after_planning_is_not_followed) {
   const InputFile file = plan::list_files(root / "open/sub", policy, {}, {}, {}).at(0);
-  const auto slice = plan::slice_of(file, {"n"}, 0, 0);
-  const auto read = [&] { return open_slice(*slice, {{"n", types::int64}}).next()->rows; };
+  const Schema columns{{"n", types::int64}};
+  const auto read = [part = plan::slices_of(file, columns).at(0), &columns] {
+    SliceReader reader(columns);
+    reader.open(*part.slice);
+    return reader.next()->rows;
+  };
   BOOST_TEST(read() == 1U);
   fs::remove(root / "open/sub/b.csv");
   fs::create_symlink("../../secret/b.csv", root / "open/sub/b.csv");

@@ -92,8 +92,12 @@ void describe_serve(CLI::App& command, ServerOptions& options) {
   describe_keys(command, options.keys);
   command
       .add_option("--allow", options.allow,
-                  "A folder whose files statements may use; none by default")
-      ->check(CLI::Validator(CLI::ExistingDirectory).description(""))
+                  "A folder or s3://BUCKET/PREFIX whose files statements may use; none by default")
+      ->check(CLI::Validator(
+          [](std::string& folder) {
+            return folder.starts_with("s3://") ? "" : CLI::ExistingDirectory(folder);
+          },
+          ""))
       ->type_name("DIR")
       ->allow_extra_args(false);
   describe_seconds(command, "--worker-wait", options.worker_wait, 0,
