@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 from cluster_jobs import measure_cluster
 from datasets import Dataset, Settings, Shape
+from file_jobs import compare_files
 from function_jobs import measure_functions
 from memory_jobs import measure_memory
 from peers import time_duckdb_load
@@ -18,7 +19,7 @@ from stream_jobs import measure_streams
 from verdicts import report
 from weft_runs import as_mr
 
-TABLE_PARTS = ("load", "queries", "more", "feeding", "memory", "functions")
+TABLE_PARTS = ("load", "queries", "more", "feeding", "memory", "functions", "files")
 CASES = ("small", "hash", "day")
 SMALL_REPEATS = 30
 
@@ -82,6 +83,8 @@ def main() -> None:
         agreed &= compare_queries(data, names, layout)
     if names := [name for name in MORE if wanted & {name, "more"}]:
         agreed &= compare_more({case: cases[case] for case in options.on}, names)
+    if "files" in wanted:
+        agreed &= compare_files(full)
     if "feeding" in wanted:
         measure_feeding(full)
     if "memory" in wanted:

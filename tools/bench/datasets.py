@@ -90,7 +90,9 @@ class Dataset:
 
     @cached_property
     def peer(self) -> DuckDb:
-        return DuckDb(self.folder, self.settings.threads)
+        peer = DuckDb(self.settings.threads)
+        peer.load(self.folder)
+        return peer
 
     def duckdb(self, query: str, repeats: int) -> Timed:
         return self.kept(f"DuckDB {query}", lambda: self.peer.time(query, repeats))

@@ -74,9 +74,11 @@ def time_duckdb_load(data: Path, scratch: Path, threads: int) -> float:
 
 
 class DuckDb:
-    def __init__(self, data: Path, threads: int) -> None:
+    def __init__(self, threads: int) -> None:
         self.connection = duckdb.connect(config={"threads": threads})
         self.connection.execute("SET enable_progress_bar = false")
+
+    def load(self, data: Path) -> None:
         load_duckdb(self.connection, data, MARKET_TABLES, enum=True)
         load_duckdb(self.connection, data, ("clicks",), enum=False)
 
