@@ -3,6 +3,7 @@
 #include "codecs/batch_bytes.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/wire_types.hpp"
+#include "dataflow/plan/file_export.hpp"
 
 namespace weft {
 namespace {
@@ -116,7 +117,7 @@ bool PlannerActor::start_job() {
   drop_garbage();
   if (const Schema& result = plan->result; !result.empty()) {
     const auto earlier = std::exchange(result_lineage_, plan->lineage());
-    if (!earlier && !feeder_)
+    if (!earlier && !feeder_ && !statement_->file_export())
       send(client_, id_,
            [&](Builder out) { write_schema(out.initStarted(result.size()), result); });
     if (rows_sent_ != 0 && earlier != result_lineage_) {
@@ -139,7 +140,9 @@ bool PlannerActor::advance(Run& run) {
   }
   waiting_since_.reset();
   run.dispatcher.hand_out(now());
-  if (run.fetching.empty() && (feeder_ ? feeder_->has_credit() : credit_ != 0)) fetch_result(run);
+  const bool is_wanted =
+      feeder_ ? feeder_->has_credit() : credit_ != 0 || statement_->file_export();
+  if (run.fetching.empty() && is_wanted) fetch_result(run);
   return false;
 }
 
@@ -175,6 +178,8 @@ void PlannerActor::forward_result(const Envelope& pieces, Run& run) {
   run.job.delivered(std::exchange(run.fetching, {}));
   if (feeder_) {
     for (const Bytes& events : unsent) feeder_->send(events);
+  } else if (plan::FileExport* files = statement_->file_export()) {
+    for (const Bytes& chunk : unsent) files->write(chunk);
   } else if (!unsent.empty()) {
     send(client_, id_, [](Builder out) { out.setRows(); }, std::move(unsent));
     --credit_;

@@ -3,14 +3,16 @@ set(CAPNPC_OUTPUT_DIR ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${CAPNPC_OUTPUT_DIR})
 capnp_generate_cpp(schema_sources schema_headers
   schemas/batch.capnp schemas/catalog.capnp schemas/plan.capnp schemas/stream.capnp schemas/envelope.capnp
-  schemas/cluster.capnp schemas/plugin_process.capnp schemas/checkpoint.capnp schemas/files.capnp)
+  schemas/cluster.capnp schemas/plugin_process.capnp schemas/checkpoint.capnp schemas/files.capnp
+  schemas/export.capnp)
 add_custom_target(weft_schemas DEPENDS ${schema_sources})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(weft_codecs STATIC ${sources} ${schema_sources})
 add_dependencies(weft_codecs weft_schemas)
 weft_hot_sources(batch_bytes.cpp canonical_key.cpp cast.cpp csv_file.cpp from_arrow.cpp gather.cpp
-                 hash.cpp json_file.cpp parquet_columns.cpp utf8_entries.cpp row_texts.cpp text_pool.cpp to_arrow.cpp text_window.cpp vector.cpp)
+                 hash.cpp json_file.cpp parquet_columns.cpp utf8_entries.cpp row_texts.cpp text_pool.cpp to_arrow.cpp text_window.cpp vector.cpp
+                 text_rows.cpp)
 target_include_directories(weft_codecs PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(weft_codecs SYSTEM PUBLIC ${CAPNPC_OUTPUT_DIR})
 target_link_libraries(weft_codecs

@@ -6,6 +6,8 @@
 
 #include "codecs/gather.hpp"
 #include "codecs/hash.hpp"
+#include "codecs/nested_type.hpp"
+#include "codecs/packed_segment.hpp"
 #include "codecs/row_texts.hpp"
 #include "codecs/simd.hpp"
 #include "codecs/text_pool.hpp"
@@ -126,6 +128,7 @@ Bytes encode(const Batch& batch, std::span<const uint32_t> ids, Vector (*compact
                to.setTypeId(static_cast<uint8_t>(column.type.id));
                to.setPrecision(column.type.precision);
                to.setScale(column.type.scale);
+               if (column.type.is(Family::nested)) to.setShape(as_text(shape_record(column.type)));
                to.setConstant(column.constant);
                to.setNullable(column.valid != nullptr);
                to.setDictionarySize(column.dictionary ? column.dictionary->size : 0);
@@ -181,8 +184,11 @@ Bytes encode_vector(const Vector& vector) { return encode_stable({{vector}, vect
 
 Batch decode_batch(const Bytes& bytes) {
   const BatchReader reader(bytes.aligned());
+  const Message<wire::BatchHeader> header(BatchReader::header_bytes(bytes));
   Batch batch{{}, reader.rows()};
   for (size_t i = 0; i < reader.column_count(); ++i) {
+    // Only segments are packed, so that a few bytes from elsewhere cannot ask for much memory.
+    require(header->getColumns()[i].getPlainSize() == 0);
     check_values(batch.columns.emplace_back(reader.column(i)));
   }
   return batch;
@@ -236,9 +242,13 @@ bool BatchReader::checksum_matches(size_t position) const {
 
 Vector BatchReader::column(size_t position) const {
   const auto in = header_->getColumns()[position];
-  const Bytes bytes = column_bytes(position);
-  Vector column{checked({static_cast<TypeId>(in.getTypeId()), in.getPrecision(), in.getScale()}),
-                in.getConstant(), rows(), bytes.data};
+  const bool is_packed = in.getPlainSize() != 0;
+  const Bytes bytes =
+      is_packed ? unpack_column(column_bytes(position), in.getPlainSize()) : column_bytes(position);
+  const auto id = static_cast<TypeId>(in.getTypeId() ^ (is_packed ? packed_type_mark : 0));
+  Vector column{checked({id, in.getPrecision(), in.getScale()}), in.getConstant(), rows(),
+                bytes.data};
+  if (column.type.is(Family::nested)) column.type = type_of_shape_record(view(in.getShape()));
   const size_t words = in.getDictionarySize();
   const Parts parts(column.type, column.held(), in.getNullable(), words);
   require(parts.text <= bytes.size && (words != 0) == (column.type.layout() == Layout::coded));

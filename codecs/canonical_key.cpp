@@ -70,6 +70,7 @@ std::string encode_key(const Vector& vector, size_t row) {
   std::string key(1, value_tag);
   switch (type.family()) {
     case Family::text:
+    case Family::nested:
     case Family::blob: key += vector.text(row); break;
     case Family::floating: append_ordered(key, ordered_bits(vector.at<double>(row))); break;
     case Family::interval: append_ordered(key, Interval::span_of(vector.integer(row))); break;
@@ -89,6 +90,7 @@ Vector decode_key(std::string_view key, Type type) {
   key.remove_prefix(1);
   switch (type.family()) {
     case Family::text:
+    case Family::nested:
     case Family::blob: return text_constant(key, type);
     case Family::floating:
       return double_constant(from_ordered_bits(read_ordered<int64_t>(key))).as(type);

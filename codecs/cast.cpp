@@ -193,6 +193,7 @@ Vector convert(const Vector& in, Type to, CastMode mode) {
     if (to.is(Family::text)) return in.as(to);
     return map_text(in, [&](const Vector& text) { return from_text(text, to, exact); });
   }
+  if (in.type.is(Family::nested)) return with_nulls_of(entries_of(value_texts(in), to), in);
   if (to.is(Family::text)) {
     return convert_to_text(in, to, [&](size_t row) { return std::optional(value_text(in, row)); });
   }
@@ -205,6 +206,7 @@ Vector convert(const Vector& in, Type to, CastMode mode) {
 
 bool can_cast(Type from, Type to) {
   const auto counts = [](Type type) { return type.is_number() || type == types::boolean; };
+  if (to.is(Family::nested)) return from == types::null || from == to;
   return from == types::null || from.family() == to.family() ||
          (from.is(Family::text) && to != types::null) || to.is(Family::text) ||
          (counts(from) && counts(to)) || (from.is_instant() && to.is_instant()) ||
@@ -213,7 +215,8 @@ bool can_cast(Type from, Type to) {
 
 Vector try_cast(const Vector& vector, Type to, CastMode mode) {
   if (vector.type == to) return vector;
-  if (vector.type == types::null || vector.size == 0) return null_constant(to, vector.size);
+  if (vector.type == types::null || vector.size == 0 || to.is(Family::nested))
+    return null_constant(to, vector.size);
   if (!vector.constant) return convert(vector, to, mode);
   return convert(vector.slice(0, 1).flat(), to, mode).repeat(0, vector.size);
 }

@@ -6,9 +6,12 @@
 
 namespace weft {
 
-/// Appends a value that is not NULL, as text that reads back as the same value. `date_separator`
-/// stands between the date and the time of a TIMESTAMP.
-void append_value(std::string& out, const Vector& vector, size_t row, char date_separator = ' ');
+/// Appends a value that is not NULL, as text that reads back as the same value.
+void append_value(std::string& out, const Vector& vector, size_t row);
+
+/// That text for each row of a flat vector that has one or more, in a block that is padded.
+/// `date_separator` stands between the date and the time of a TIMESTAMP.
+DictionaryPtr value_texts(const Vector& vector, char date_separator = ' ');
 
 /// The text of a value, or "NULL".
 std::string value_text(const Vector& vector, size_t row = 0);

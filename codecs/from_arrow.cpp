@@ -12,6 +12,8 @@
 #include "codecs/errors.hpp"
 #include "codecs/gather.hpp"
 #include "codecs/limits.hpp"
+#include "codecs/nested_type.hpp"
+#include "codecs/nested_values.hpp"
 #include "codecs/simd.hpp"
 #include "codecs/utf8_entries.hpp"
 
@@ -61,6 +63,11 @@ class Importer {
   Vector run() {
     const arrow::DataType& type = *array_->type;
     switch (type.id()) {
+      case Id::LIST:
+      case Id::LARGE_LIST:
+      case Id::FIXED_SIZE_LIST:
+      case Id::STRUCT:
+      case Id::MAP: return with_nulls_of(pack_nested(*array_, result_.type), result_);
       case Id::BOOL: return booleans();
       case Id::STRING:
       case Id::BINARY: return text(arrow::BinaryArray(retyped(arrow::binary())));
@@ -266,6 +273,11 @@ std::optional<Type> from_arrow(const arrow::DataType& type) {
       const auto entries = from_arrow(*as<arrow::DictionaryType>(type).value_type());
       return entries == types::string ? types::symbol : entries;
     }
+    case Id::LIST:
+    case Id::LARGE_LIST:
+    case Id::FIXED_SIZE_LIST:
+    case Id::STRUCT:
+    case Id::MAP: return nested_type(type);
     default: return std::nullopt;
   }
 }

@@ -7,6 +7,8 @@
 #include "codecs/arrow_arrays.hpp"
 #include "codecs/calendar.hpp"
 #include "codecs/errors.hpp"
+#include "codecs/nested_type.hpp"
+#include "codecs/nested_values.hpp"
 #include "codecs/row_texts.hpp"
 #include "codecs/text_pool.hpp"
 
@@ -103,8 +105,8 @@ std::shared_ptr<arrow::DataType> to_arrow(Type type) {
     case TypeId::time: return type.scale <= 3 ? arrow::time32(unit) : arrow::time64(unit);
     case TypeId::timestamp: return arrow::timestamp(unit);
     case TypeId::timestamptz: return arrow::timestamp(unit, "UTC");
-    case TypeId::interval:
-    case TypeId::nested: break;
+    case TypeId::nested: return arrow_shape(type);
+    case TypeId::interval: break;
   }
   return arrow::month_day_nano_interval();
 }
@@ -117,6 +119,7 @@ std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema) {
 }
 
 std::shared_ptr<arrow::ArrayData> to_arrow(const Vector& vector) {
+  if (vector.type.is(Family::nested)) return unpack_nested(vector);
   const Vector in = (vector.type == types::symbol ? with_own_dictionary(vector) : vector).flat();
   const auto rows = static_cast<int64_t>(in.size);
   BufferPtr validity = bitmap_of(in.valid.get(), in.size);
@@ -132,7 +135,7 @@ std::shared_ptr<arrow::ArrayData> to_arrow(const Vector& vector) {
 std::shared_ptr<arrow::DataType> to_arrow_coded(Type type) {
   if (type.layout() != Layout::coded) return to_arrow(type);
   return arrow::dictionary(arrow::int32(),
-                           type == types::blob ? arrow::large_binary() : arrow::large_utf8());
+                           type.is(Family::text) ? arrow::large_utf8() : arrow::large_binary());
 }
 
 std::shared_ptr<arrow::ArrayData> to_arrow_coded(const Vector& vector) {

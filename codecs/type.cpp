@@ -7,6 +7,7 @@
 #include "codecs/calendar.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/names.hpp"
+#include "codecs/nested_type.hpp"
 
 namespace weft {
 namespace {
@@ -123,6 +124,7 @@ size_t Type::width_bytes() const {
 }
 
 std::string Type::name() const {
+  if (id == TypeId::nested) return shape_name(*this);
   const std::string_view base = traits_of(*this).name;
   if (id == TypeId::decimal) return fmt::format("{}({}, {})", base, precision, scale);
   const bool plain = scale == (id == TypeId::time ? 9 : is(Family::timestamp) ? 6 : 0);

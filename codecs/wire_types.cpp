@@ -1,11 +1,14 @@
 #include "codecs/wire_types.hpp"
 
+#include "codecs/nested_type.hpp"
+
 namespace weft {
 
 void write_type(wire::Type::Builder out, Type type) {
   out.setId(static_cast<uint8_t>(type.id));
   out.setPrecision(type.precision);
   out.setScale(type.scale);
+  if (type.is(Family::nested)) out.setShape(as_text(shape_record(type)));
 }
 
 Type checked(Type type) {
@@ -14,7 +17,8 @@ Type checked(Type type) {
 }
 
 Type read_type(wire::Type::Reader in) {
-  return checked({static_cast<TypeId>(in.getId()), in.getPrecision(), in.getScale()});
+  const Type type = checked({static_cast<TypeId>(in.getId()), in.getPrecision(), in.getScale()});
+  return type.is(Family::nested) ? type_of_shape_record(view(in.getShape())) : type;
 }
 
 void write_schema(capnp::List<wire::Field>::Builder out, const Schema& schema) {

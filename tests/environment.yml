@@ -5,4 +5,5 @@ channels:
   - nodefaults
 dependencies:
   - duckdb-cli=1.5
+  - polars=1.44
   - seaweedfs

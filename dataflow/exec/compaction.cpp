@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codecs/packed_segment.hpp"
 #include "dataflow/exec/operator.hpp"
 #include "dataflow/exec/partition_writer.hpp"
 
@@ -19,7 +20,11 @@ constexpr size_t ample_unsorted_rows = 65'536;
 /// What lies further back was looked at when it was new.
 constexpr size_t most_runs_passed = 24;
 
-size_t bytes_of(const Segment& segment) { return segment.record->getPlace().getSize(); }
+/// Packed rows count for so much that what a merge gives is one segment.
+size_t bytes_of(const Segment& segment, const Table& table) {
+  const size_t least_row_bytes = table.compressed ? most_merged_bytes / most_packed_rows : 0;
+  return std::max<size_t>(segment.record->getPlace().getSize(), segment.rows() * least_row_bytes);
+}
 
 /// A segment joins those after it if it is at most twice their size, so each merge makes a row's
 /// segment half as big again.
@@ -35,7 +40,7 @@ void find_runs(const Catalog& catalog, const Table& table, const GroupKey& parti
     bytes = 0;
   };
   catalog.for_latest_segments(table, partition, [&](Segment segment) {
-    const size_t size = bytes_of(segment);
+    const size_t size = bytes_of(segment, table);
     const bool is_big = size > most_merged_bytes / 2 ||
                         (table.sorted_by.empty() && segment.rows() >= ample_unsorted_rows);
     if (is_big || size > std::max(free_bytes, 2 * bytes) || bytes + size > most_merged_bytes)

@@ -2,6 +2,7 @@
 
 #include "codecs/batch_bytes.hpp"
 #include "codecs/wire_types.hpp"
+#include "dataflow/exec/export_sink.hpp"
 #include "dataflow/exec/operator.hpp"
 
 namespace weft {
@@ -81,6 +82,7 @@ void TaskOutput::write_report(wire::TaskReport::Builder out) const {
 std::unique_ptr<Sink> make_sink(const SinkBlueprint& blueprint) {
   if (blueprint.plan.isShuffle()) return make_shuffle_sink(blueprint);
   if (blueprint.plan.isWrite()) return make_write_sink(blueprint);
+  if (blueprint.plan.isExport()) return make_export_sink(blueprint);
   return std::make_unique<KeepSink>(blueprint);
 }
 

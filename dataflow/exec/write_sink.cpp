@@ -70,11 +70,14 @@ class WriteSink final : public Sink {
     if (!writer_) {
       writer_.emplace(with_.group.segments->store(),
                       fmt::format("{}/{}-{}.segments", view(plan_.getFolder()),
-                                  with_.task.getTask(), with_.task.getAttempt()));
+                                  with_.task.getTask(), with_.task.getAttempt()),
+                      plan_.getCompresses());
     }
-    with_.output.segments.push_back(writer_->append(
-        rows, column_ids_, plan_.getPartitioned() ? with_.group.key : GroupKey{}, sorted_by_,
-        plan_.getLeadingColumn() < 0 ? nullptr : &rows.columns.at(plan_.getLeadingColumn())));
+    for (const Batch& part : writer_->cut(rows)) {
+      with_.output.segments.push_back(writer_->append(
+          part, column_ids_, plan_.getPartitioned() ? with_.group.key : GroupKey{}, sorted_by_,
+          plan_.getLeadingColumn() < 0 ? nullptr : &part.columns.at(plan_.getLeadingColumn())));
+    }
   }
 
   SinkBlueprint with_;

@@ -106,6 +106,11 @@ Schema defined_columns(std::span<const ast::CreateTable::Column> columns, std::s
       throw mistake(name.at, "the {} passes the limit of {} columns", kind, limits::columns);
     if (!taken.insert(fold_case(name.text)).second)
       throw mistake(name.at, "the column {} is named twice", name.text);
+    if (type.is(Family::nested) && kind != "view") {
+      throw mistake(name.at, "a {} cannot hold the column {}, which is {}", kind, name.text,
+                    type.name())
+          .with_remedy("CAST it to STRING, leave it out, or COPY the rows TO a file");
+    }
     schema.push_back({name.text, type});
   }
   return schema;

@@ -13,6 +13,7 @@
 #include "codecs/names.hpp"
 #include "dataflow/function/aggregates.hpp"
 #include "dataflow/function/scalar_function.hpp"
+#include "dataflow/plan/nested_use.hpp"
 
 namespace weft::plan {
 namespace {
@@ -95,6 +96,7 @@ ExprPtr placeholder(std::string_view name, uint32_t number, Exprs args, Type typ
 }
 
 ExprPtr raw_call(std::string_view function, Exprs args, Type result, const Location& at) {
+  check_nested_use(function, args, at);
   if (std::ranges::all_of(
           args, [](const ExprPtr& arg) { return arg->is_constant() || arg->kind == Kind::list; })) {
     std::vector<Vector> values;

@@ -18,6 +18,8 @@ constexpr size_t fewest_tasks = 32;
 constexpr size_t share_of_the_rest = 8;
 constexpr size_t lightest_task = 100'000;
 constexpr size_t heaviest_task = 2'000'000;
+/// What a task has encoded is held until those before it are written.
+constexpr size_t heaviest_export = 500'000;
 
 }  // namespace
 
@@ -69,7 +71,9 @@ void Job::divide(uint32_t stage) {
     }
   }
   run.weight = total;
-  const size_t largest = std::clamp(total / fewest_tasks, lightest_task, heaviest_task);
+  const bool exports = Message<wire::Stage>(plan.pipeline)->getSink().isExport();
+  const size_t largest =
+      std::clamp(total / fewest_tasks, lightest_task, exports ? heaviest_export : heaviest_task);
   for (size_t first = 0, end = 0; first < run.groups.size(); first = end) {
     const size_t wanted = std::clamp(total / share_of_the_rest, lightest_task, largest);
     size_t weight = weights[end++];

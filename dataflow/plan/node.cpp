@@ -4,6 +4,7 @@
 
 #include "codecs/errors.hpp"
 #include "codecs/limits.hpp"
+#include "dataflow/plan/nested_use.hpp"
 
 namespace weft::plan {
 
@@ -100,6 +101,7 @@ NodePtr make_node(Node::Operation operation, Columns columns, std::vector<NodePt
   auto node =
       std::make_shared<Node>(Node{std::move(operation), std::move(columns), std::move(children)});
   node->derive();
+  check_nested_use(*node);
   // A query that only selects and filters is three nodes deep, with the one that reads it.
   if (node->depth > 3 * limits::nesting + 8) {
     throw error(ErrorKind::usage, "the plan passes the limit of {} levels of nesting",

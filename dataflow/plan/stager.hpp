@@ -21,6 +21,9 @@ class Stager {
   /// Also gives the stage whose buckets are the ordinals of the segments that change. The key of
   /// each segment that it writes has one more level, as `Stage.Write.rewrites` says.
   static std::pair<Plan, uint32_t> rewrite(const Rewrite& rewrite, ImdcUse& use);
+  /// Its result is the pieces of an export sink. `settings` is an `Export` message.
+  static Plan to_files(NodePtr root, const Columns& written, const Columns& keys,
+                       const Bytes& settings, ImdcUse& use);
 
  private:
   /// Where the node being lowered stands.

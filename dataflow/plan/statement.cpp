@@ -9,6 +9,7 @@
 #include "codecs/wire_types.hpp"
 #include "dataflow/exec/compaction.hpp"
 #include "dataflow/plan/definitions.hpp"
+#include "dataflow/plan/file_export.hpp"
 #include "dataflow/plan/stager.hpp"
 #include "dataflow/plan/writes.hpp"
 #include "dataflow/sql/parser.hpp"
@@ -124,6 +125,7 @@ std::optional<Plan> Statement::next_plan(const std::set<uint32_t>& live_nodes) {
   std::optional<Plan> next = !planned_      ? plan_again(live_nodes)
                              : table_write_ ? table_write_->next_plan(use_)
                                             : std::nullopt;
+  if (!next && export_) std::exchange(export_, nullptr)->finish();
   if (next || !table_write_) return next;
   table_write_->finish(session_.transaction);
   table_write_.reset();
@@ -211,8 +213,6 @@ std::optional<Plan> Statement::plan() {
     if constexpr (std::is_same_v<Kind, ast::TransactionCommand>) {
       carry_out(body);
       return std::nullopt;
-    } else if constexpr (std::is_same_v<Kind, ast::CopyTo>) {
-      throw Error(ErrorKind::usage, "COPY TO is not supported");
     } else if constexpr (requires { define(body, session_, binder); }) {
       define(body, session_, binder);
       return std::nullopt;
@@ -241,6 +241,12 @@ std::optional<Plan> Statement::plan(const ast::CreateImdc& create, Binder& binde
   Plan reading =
       Stager::query(binder.create_imdc(create), use_);  // It asks for the fill, if one is needed.
   return use_.is_dry ? std::optional(std::move(reading)) : std::nullopt;
+}
+
+std::optional<Plan> Statement::plan(const ast::CopyTo& copy, Binder& binder) {
+  if (use_.is_dry) return FileExport().plan(copy, binder);
+  if (!export_) export_ = std::make_unique<FileExport>();
+  return export_->plan(copy, binder);
 }
 
 std::optional<Plan> Statement::plan(StreamStep step) {

@@ -11,6 +11,7 @@
 
 namespace weft::plan {
 
+class FileExport;
 struct StreamStep;
 
 /// One statement, from its text to its commit: a job for each IMDC that it must fill, and then its
@@ -38,6 +39,8 @@ class Statement {
 
   /// Set by the `next_plan` that has bound a statement about streams.
   std::optional<StreamWork>& stream_work() { return stream_work_; }
+  /// What takes the result in the client's place, if anything does.
+  FileExport* file_export() const { return export_.get(); }
   /// Whether it has dropped files, which the nodes may still have mapped.
   bool removes_files() const { return removes_files_; }
 
@@ -45,6 +48,7 @@ class Statement {
   std::optional<Plan> plan();
   std::optional<Plan> plan(const ast::QueryPtr& query, Binder& binder);
   std::optional<Plan> plan(const ast::CreateImdc& create, Binder& binder);
+  std::optional<Plan> plan(const ast::CopyTo& copy, Binder& binder);
   std::optional<Plan> plan(Write write);
   std::optional<Plan> plan(StreamStep step);
   std::optional<Plan> plan_again(const std::set<uint32_t>& live_nodes);
@@ -62,6 +66,7 @@ class Statement {
   bool removes_files_ = false;
   std::optional<StreamWork> stream_work_;
   std::optional<TableWrite> table_write_;
+  std::unique_ptr<FileExport> export_;
 
   // Of the present job.
   std::unique_ptr<PendingWrite> write_;

@@ -66,11 +66,12 @@ SystemTable tables(SessionState& session) {
              {"partitions", types::int64},
              {"segments", types::int64},
              {"row_count", types::int64},
-             {"bytes", types::int64}});
+             {"bytes", types::int64},
+             {"compression", types::string}});
   for_each_table(session, [&](const Table& table, std::span<const Segment> segments) {
     const Totals totals(segments);
     rows.add(table.database, table.name, describe(table.scheme), totals.partitions, totals.segments,
-             totals.rows, totals.bytes);
+             totals.rows, totals.bytes, std::string(table.compressed ? "zstd" : "none"));
   });
   return rows.finish();
 }

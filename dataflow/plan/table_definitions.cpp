@@ -41,6 +41,23 @@ void bind_partitioning(Table& table, const Database& database, std::span<const a
   }
 }
 
+bool asks_for_compression(std::span<const ast::Expr> options) {
+  bool compresses = false;
+  for (const ast::Expr& option : options) {
+    if (!same_name(option.text, "COMPRESSION"))
+      throw mistake(option.at, "unknown option {}", option.text)
+          .with_remedy("a table has only COMPRESSION");
+    const ast::Expr& value = option.args[0];
+    const bool is_word =
+        value.kind == ast::Expr::Kind::string || value.kind == ast::Expr::Kind::name;
+    const std::string name = is_word ? fold_case(value.text) : "";
+    compresses = name == "zstd";
+    if (!compresses && name != "none" && name != "uncompressed")
+      throw mistake(value.at, "the COMPRESSION of a table must be 'zstd' or 'none'");
+  }
+  return compresses;
+}
+
 void check_no_stream(const ast::Name& name, const Binder& binder) {
   if (binder.network().find_stream(name.text))
     throw mistake(name.at, "a stream named {} already exists", name.text);
@@ -92,6 +109,7 @@ std::optional<NewTable> NewTable::bind(const ast::CreateTable& statement,
   for (Field& column : columns()) table.add_column(std::move(column), table.columns.size());
   bind_partitioning(table, database, statement.partitioned_by, binder.transaction());
   table.sorted_by = column_positions(table.columns, "table " + table.name, statement.sorted_by);
+  table.compressed = asks_for_compression(statement.options);
   return result;
 }
 

@@ -13,7 +13,8 @@ ast::Statement Parser::statement() {
   const bool has_plan = std::holds_alternative<ast::QueryPtr>(result.body) ||
                         std::holds_alternative<ast::Insert>(result.body) ||
                         std::holds_alternative<ast::CreateImdc>(result.body) ||
-                        std::holds_alternative<ast::Copy>(result.body);
+                        std::holds_alternative<ast::Copy>(result.body) ||
+                        std::holds_alternative<ast::CopyTo>(result.body);
   if (result.explain && !has_plan)
     throw mistake(at, "EXPLAIN takes a query, an INSERT, a COPY or a CREATE IMDC");
   return result;
@@ -163,37 +164,6 @@ ast::Insert Parser::insert() {
   result.rows = query();
   if (!result.replace_where) result.replace_where = replace_where();
   refuse({"RETURNING"});
-  return result;
-}
-
-ast::Copy Parser::copy() {
-  const auto refuse_export = [&](bool exports) {
-    if (exports)
-      throw mistake(here(), "COPY ... TO is not supported")
-          .with_remedy("use --format and redirect the output");
-  };
-  refuse_export(peek().is("("));
-  ast::Copy result{table_name()};
-  if (peek().is("(")) result.columns = name_list();
-  refuse_export(peek().is("TO"));
-  expect("FROM");
-  if (peek().kind == Token::Kind::word) {
-    const ast::Name variable = name("a path");  // Options may follow, so this is never a call.
-    result.path = node(ast::Expr::Kind::name, variable.at, variable.text);
-  } else {
-    result.path = expression();
-  }
-  accept("WITH");
-  if (accept("(")) {
-    result.options = separated([&] {
-      const ast::Name option = name("an option");
-      const bool bare = peek().is(",") || peek().is(")");
-      return node(ast::Expr::Kind::named, option.at, option.text,
-                  {bare ? node(ast::Expr::Kind::boolean, option.at, "true") : prefixed()});
-    });
-    expect(")");
-  }
-  result.replace_where = replace_where();
   return result;
 }
 

@@ -36,11 +36,16 @@ ast::Statement::Body Parser::create_table(bool replaces) {
     aliases = name_list();
     if (peek().kind == Token::Kind::end)
       throw mistake(aliases[0].at, "the column {} needs a type", aliases[0].text);
-  } else if (!peek().is("AS") && !peek().is("PARTITIONED") && !peek().is("SORTED")) {
+  } else if (!peek().is("AS") && !peek().is("PARTITIONED") && !peek().is("SORTED") &&
+             !peek().is("WITH")) {
     table.columns = column_definitions();
   }
   if (accept("PARTITIONED", "BY")) table.partitioned_by = name_list();
   if (accept("SORTED", "BY")) table.sorted_by = name_list();
+  if (peek().is("WITH")) {
+    table.options = option_list();
+    if (table.options.empty()) fail("options in parentheses");
+  }
   if (!table.columns.empty()) {
     refuse({"AS"}, " after columns with types");
     return table;

@@ -135,10 +135,16 @@ class Parser {
   std::vector<ast::CreateTable::Column> column_definitions();
   ast::Statement::Body drop();
   ast::Insert insert();
-  ast::Copy copy();
   ast::TableName table_name(std::string_view what = "a table");
   bool if_not_exists();
   bool if_exists();
+
+  // parse_copy.cpp
+  ast::Statement::Body copy();
+  ast::CopyTo copy_to(ast::QueryPtr rows);
+  ast::Expr file_path();
+  /// A list in parentheses, if one comes next.
+  std::vector<ast::Expr> option_list();
 
   // parse_table_statement.cpp
   /// Nothing, if it is none of DELETE, UPDATE, TRUNCATE, ALTER, BEGIN, COMMIT and ROLLBACK.

@@ -11,6 +11,10 @@ namespace {
 
 constexpr int64_t application_id = 0x57656674;  // "Weft"
 
+/// A folder gets this version with its first compressed table, so that until then older builds can
+/// open it.
+constexpr int64_t version_with_compression = 3;
+
 constexpr auto definitions = std::to_array<std::string_view>({
     "CREATE TABLE databases (name TEXT PRIMARY KEY, record BLOB, checksum INT) STRICT",
     "CREATE TABLE tables (id INTEGER PRIMARY KEY AUTOINCREMENT, database TEXT, name TEXT,"
@@ -68,10 +72,10 @@ Catalog::Catalog(const std::filesystem::path& file, bool durable) : sqlite_(file
   if (single_integer(sqlite_.query("PRAGMA application_id")) != application_id) {
     throw sqlite_.damage("it is empty, or is not Weft's");
   }
-  if (const int64_t found = version(); found < 1 || found > storage_format_version) {
+  if (const int64_t found = version(); found < 1 || found > version_with_compression) {
     throw error(ErrorKind::usage,
                 "the catalog {} has format version {}, and this build reads version {}",
-                file.string(), found, storage_format_version)
+                file.string(), found, version_with_compression)
         .with_remedy("use the version of Weft that wrote it, or a later one");
   }
   sqlite_.run(durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
@@ -169,6 +173,8 @@ std::optional<View> Catalog::view(std::string_view database, std::string_view na
 void Catalog::add_database(const Database& database) const { insert_database(sqlite_, database); }
 
 int64_t Catalog::add_table(const Table& table) const {
+  if (table.compressed)
+    sqlite_.run(fmt::format("PRAGMA user_version = {}", version_with_compression));
   const Bytes record = table.encode();
   sqlite_.run("INSERT INTO tables VALUES (NULL, ?, ?, ?, ?, 0, 0)", fold_case(table.database),
               fold_case(table.name), record, checksum_of(record));

@@ -4,6 +4,7 @@
 
 #include "codecs/batch_bytes.hpp"
 #include "codecs/gather.hpp"
+#include "codecs/packed_segment.hpp"
 #include "codecs/schemas/catalog.capnp.h"
 #include "codecs/simd.hpp"
 
@@ -71,14 +72,23 @@ GroupKey sort_key_of(const Batch& rows, std::span<const uint32_t> sorted_by, siz
 
 }  // namespace
 
+std::vector<Batch> SegmentWriter::cut(const Batch& rows) const {
+  const size_t count = compresses_ ? (rows.rows + most_packed_rows - 1) / most_packed_rows : 1;
+  std::vector<Batch> parts;
+  for (size_t part = 0, first = 0; part < count; ++part)
+    first += parts.emplace_back(rows.slice(first, (rows.rows - first) / (count - part))).rows;
+  return parts;
+}
+
 Bytes SegmentWriter::append(const Batch& rows, std::span<const uint32_t> column_ids,
                             const GroupKey& partition, std::span<const uint32_t> sorted_by,
                             const Vector* leading) {
-  const Bytes bytes = encode_segment(rows, column_ids);
+  const Bytes plain = encode_segment(rows, column_ids);
+  const Bytes bytes = compresses_ ? pack_segment(plain) : plain;
   file_->write(bytes.span());
   const size_t offset = std::exchange(size_, size_ + bytes.size);
 
-  const BatchReader written(bytes);
+  const BatchReader written(plain);
   return Message<wire::Segment>::build([&](wire::Segment::Builder out) {
            auto place = out.initPlace();
            place.setFile(as_text(name_));

@@ -46,6 +46,7 @@ Table Table::decode(int64_t id, const Bytes& record) {
   table.scheme = read_scheme(in->getScheme());
   table.partitioned_by = read_numbers(in->getPartitionedBy());
   table.sorted_by = read_numbers(in->getSortedBy());
+  table.compressed = in->getCompressed();
   return table;
 }
 
@@ -63,6 +64,7 @@ Bytes Table::encode() const {
            write_scheme(out.initScheme(scheme.size()), scheme);
            out.setPartitionedBy(as_list(partitioned_by));
            out.setSortedBy(as_list(sorted_by));
+           out.setCompressed(compressed);
          })
       .bytes();
 }
@@ -98,6 +100,7 @@ void Table::describe_write(wire::Stage::Write::Builder out, const std::string& f
   out.setColumns(as_list(column_ids));
   out.setSortedBy(as_list(sorted_by));
   out.setPartitioned(!scheme.empty());
+  out.setCompresses(compressed);
   if (const auto leading = leading_column()) out.setLeadingColumn(static_cast<int32_t>(*leading));
 }
 

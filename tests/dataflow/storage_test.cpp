@@ -191,8 +191,8 @@ BOOST_FIXTURE_TEST_CASE(a_file_that_is_cut_short_or_missing_is_named, SmallTable
 }
 
 BOOST_FIXTURE_TEST_CASE(a_later_format_version_is_refused, SmallTable) {
-  Sqlite(catalog, false).run(fmt::format("PRAGMA user_version = {}", storage_format_version + 1));
-  CHECK_CONTAINS(read(query), fmt::format("has format version {}", storage_format_version + 1));
+  Sqlite(catalog, false).run("PRAGMA user_version = 4");
+  CHECK_CONTAINS(read(query), "has format version 4");
 }
 
 BOOST_AUTO_TEST_CASE(format_1_is_read_as_it_is_and_brought_up_to_date_by_a_write) {

@@ -1,0 +1,95 @@
+#include "dataflow/exec/export_sink.hpp"
+
+#include <algorithm>
+
+#include "codecs/chunk_format.hpp"
+#include "codecs/errors.hpp"
+#include "codecs/format_value.hpp"
+#include "codecs/hive_folder.hpp"
+#include "codecs/wire_types.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t most_chunk_bytes = size_t{256} << 20;
+/// Encoding takes some times the memory of the rows.
+constexpr size_t holding_per_chunk = 4;
+
+Vector blob_of(const Bytes& bytes) {
+  return entries_of(std::make_shared<Dictionary>(
+                        Dictionary{1,
+                                   share(Buffer<uint64_t>{0, bytes.size}),
+                                   {bytes.data, reinterpret_cast<const char*>(bytes.data.get())}}),
+                    types::blob);
+}
+
+class ExportSink final : public Sink {
+ public:
+  explicit ExportSink(const SinkBlueprint& blueprint)
+      : with_(blueprint),
+        settings_(copy_bytes(blueprint.plan.getExport())),
+        columns_(read_schema(settings_->getColumns())),
+        keys_(read_schema(settings_->getKeys())),
+        format_(ChunkFormat::make(*settings_)),
+        most_bytes_(
+            std::min(most_chunk_bytes, with_.group.budget->holding_bytes() / holding_per_chunk)) {}
+
+  void push(Batch rows) override {
+    if (!std::exchange(in_group_, true)) enter_folder();
+    const size_t most_rows = std::max<size_t>(1, settings_->getChunkRows());
+    for (size_t first = 0, count = 0; first < rows.rows; first += count) {
+      count = std::min(rows.rows - first, most_rows - held_rows_);
+      held_bytes_ += held_.emplace_back(rows.slice(first, count)).byte_count();
+      held_rows_ += count;
+      if (held_rows_ == most_rows || held_bytes_ >= most_bytes_) flush();
+    }
+  }
+  void end_group() override { in_group_ = false; }
+  void end_task() override { flush(); }
+
+ private:
+  void enter_folder() {
+    std::string folder;
+    for (size_t level = 0; level < keys_.size(); ++level) {
+      const Field& key = keys_[level];
+      folder += folder_of(key.name, decode_key(with_.group.key.at(level), key.type)) + '/';
+    }
+    if (folder != folder_) flush();
+    folder_ = std::move(folder);
+  }
+
+  std::string folder_of(const std::string& column, const Vector& value) const {
+    if (std::optional<std::string> folder = hive_folder(column, value)) return std::move(*folder);
+    if (find_field(columns_, column)) return hashed_folder(value);
+    throw error(ErrorKind::data, "the key {} = {} is too long for the name of a folder", column,
+                value_literal(value))
+        .with_remedy("add WRITE_PARTITION_COLUMNS, so that the files hold the keys");
+  }
+
+  void flush() {
+    if (held_.empty()) return;
+    held_rows_ = held_bytes_ = 0;
+    const Bytes chunk = format_->encode(std::exchange(held_, {}));
+    with_.output.add_piece({}, {{text_constant(folder_, types::blob), blob_of(chunk)}, 1});
+  }
+
+  SinkBlueprint with_;
+  Message<wire::Export> settings_;
+  Schema columns_;
+  Schema keys_;
+  std::unique_ptr<ChunkFormat> format_;
+  size_t most_bytes_;
+  bool in_group_ = false;
+  std::string folder_;
+  std::vector<Batch> held_;
+  size_t held_rows_ = 0;
+  size_t held_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_export_sink(const SinkBlueprint& blueprint) {
+  return std::make_unique<ExportSink>(blueprint);
+}
+
+}  // namespace weft
