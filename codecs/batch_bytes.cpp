@@ -87,6 +87,7 @@ size_t count_codes(const Vector& text) {
 Vector with_fair_dictionary(const Vector& text) {
   constexpr size_t fewest_sampled_rows = 256;
   constexpr size_t most_repeats = 4;
+  constexpr size_t short_bytes = 16;
   // A sample can miss a few long strings that are most of the bytes.
   const size_t most_bytes = 64 * text.size;
   if (text.held() < fewest_sampled_rows) return with_own_dictionary(text);
@@ -97,7 +98,10 @@ Vector with_fair_dictionary(const Vector& text) {
   const size_t tolerated = with_own_dictionary(sample).dictionary->size + most_repeats;
   if (text.dictionary->size <= text.size && text.dictionary->byte_count() <= most_bytes) {
     if (sample.size <= tolerated || count_codes(sample) <= tolerated) return text;
-  } else if (sample.size <= tolerated) {
+  } else if (const bool is_short =
+                 text.dictionary->byte_count() <= short_bytes * text.dictionary->size;
+             // Hashing short strings costs more than sending a few of them twice.
+             sample.size <= tolerated + (is_short ? 2 * most_repeats : 0)) {
     if (DictionaryPtr texts = row_texts(text, most_bytes)) {
       return with_nulls_of(entries_of(std::move(texts), text.type), text);
     }

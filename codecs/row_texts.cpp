@@ -1,6 +1,9 @@
 #include "codecs/row_texts.hpp"
 
+#include <algorithm>
+
 #include "codecs/hash.hpp"
+#include "codecs/simd.hpp"
 
 namespace weft {
 namespace {
@@ -56,6 +59,46 @@ DictionaryPtr row_texts(const Vector& text, size_t most_bytes) {
     }
   }
   return std::make_shared<Dictionary>(Dictionary{rows, offsets, bytes});
+}
+
+void append_dictionaries(std::span<Batch> parts, size_t column) {
+  std::vector<DictionaryPtr> own;
+  size_t rows = 0;
+  size_t entries = 0;
+  size_t size = 0;
+  for (const Batch& part : parts) {
+    const DictionaryPtr& words = part.columns[column].dictionary;
+    rows += part.rows;
+    if (!words || (!own.empty() && own.back() == words)) continue;
+    own.push_back(words);
+    entries += words->size;
+    size += words->byte_count();
+  }
+  if (own.size() < 2 || 2 * entries < rows || entries > 2 * rows) return;
+
+  const auto offsets = allocate_array<uint64_t>(entries + 1);
+  const auto bytes = allocate_array<char>(size);
+  const auto all = std::make_shared<Dictionary>(Dictionary{entries, offsets, bytes});
+  uint64_t* next = offsets.get();
+  *next = 0;
+  auto part = parts.begin();
+  for (const DictionaryPtr& words : own) {
+    for (; part != parts.end() && part->columns[column].dictionary == words; ++part) {
+      Vector& text = part->columns[column];
+      const auto codes = allocate_array<int32_t>(text.held());
+      simd::for_each(text.held(), [in = text.data<int32_t>(), out = codes.get(),
+                                   first = static_cast<int32_t>(next - offsets.get())](size_t row) {
+        out[row] = first + in[row];
+      });
+      text.values = codes;
+      text.dictionary = all;
+    }
+    std::copy_n(words->bytes.get(), words->byte_count(), bytes.get() + *next);
+    simd::for_each(words->size, [in = words->offsets.get(), next, start = *next](size_t code) {
+      next[code + 1] = start + in[code + 1];
+    });
+    next += words->size;
+  }
 }
 
 }  // namespace weft

@@ -42,6 +42,33 @@ void bisect(SharedValues run, int32_t* out, const IsPassed& is_passed) {
   }
 }
 
+/// The same for runs of a row or two, as when the keys come in no order.
+template <class IsPassed>
+void bisect_across(std::span<const SharedValues> runs, int32_t* out, const IsPassed& is_passed) {
+  constexpr int32_t rows_at_once = 64;
+  if (runs.empty()) return;
+  Buffer<int32_t> counts(runs.back().end_row);
+  for (const SharedValues& run : runs) {
+    for (int32_t row = run.first_row; row < run.end_row; ++row) {
+      out[row] = run.begin;
+      counts[row] = run.end - run.begin;
+    }
+  }
+  for (int32_t first = runs.front().first_row; first < runs.back().end_row; first += rows_at_once) {
+    const int32_t end = std::min(first + rows_at_once, runs.back().end_row);
+    int32_t* count = counts.data();
+    for (int32_t most = *std::max_element(count + first, count + end); most != 0;
+         most -= std::max(most / 2, 1)) {
+      WEFT_ROWS_ARE_INDEPENDENT
+      for (int32_t row = first; row < end; ++row) {
+        const int32_t step = std::max(count[row] / 2, std::min(count[row], 1));
+        out[row] += -int32_t{is_passed(row, std::max(out[row] + step - 1, 0))} & step;
+        count[row] -= step;
+      }
+    }
+  }
+}
+
 template <bool PassesEqual, class T>
 bool passes(T limit, T value) {
   return PassesEqual ? value <= limit : value < limit;
@@ -103,8 +130,14 @@ void search_runs(std::span<const SharedValues> runs, int32_t* out, const IsPasse
 template <bool PassesEqual>
 void find_positions(const Vector& values, const Vector& limits, std::span<const SharedValues> runs,
                     int32_t* out) {
+  const bool is_scattered = 4 * runs.size() > limits.size;
   const auto merge = [&]<class T>(T) {
     simd::run([=, sorted = values.data<T>(), sought = limits.data<T>()] {
+      if (is_scattered) {
+        return bisect_across(runs, out, [=](int32_t row, int32_t at) {
+          return passes<PassesEqual>(sought[row], sorted[at]);
+        });
+      }
       for (const SharedValues& run : runs) merge_run<PassesEqual>(sorted, sought, run, out);
     });
   };

@@ -3,6 +3,7 @@
 #include "codecs/errors.hpp"
 #include "codecs/format_value.hpp"
 #include "codecs/limits.hpp"
+#include "codecs/row_texts.hpp"
 #include "dataflow/exec/buckets.hpp"
 #include "dataflow/exec/evaluator.hpp"
 #include "dataflow/exec/key_table.hpp"
@@ -38,9 +39,9 @@ class ShuffleSink final : public Sink {
     ids_.resize(ids_.size() + rows.rows);
     for (const int32_t row : buckets_.insert(places, rows.rows, &ids_[ids_.size() - rows.rows]))
       add_bucket(keys, places, row);
-    held_.add(rows.pick(keep_));
+    held_bytes_ += held_.emplace_back(rows.pick(keep_)).byte_count();
     const size_t most_bytes = std::min(most_chunk_bytes, holding_bytes(with_.group) / 2);
-    if (held_.byte_count() >=
+    if (held_bytes_ >=
         std::max(least_chunk_bytes, std::min(names_.size() * wanted_piece_bytes, most_bytes)))
       flush();
   }
@@ -64,8 +65,10 @@ class ShuffleSink final : public Sink {
   }
 
   void flush() {
-    if (held_.rows() == 0) return;
-    const Batch rows = held_.take({});
+    if (ids_.empty()) return;
+    for (size_t column = 0; column < keep_.size(); ++column) append_dictionaries(held_, column);
+    const Batch rows = concatenate(std::exchange(held_, {}));
+    held_bytes_ = 0;
     const Buckets by_bucket(ids_, names_.size());
     for (size_t id = 0; id < names_.size(); ++id) {
       const RowList members = by_bucket[id];
@@ -88,7 +91,8 @@ class ShuffleSink final : public Sink {
   std::vector<uint32_t> keep_;
   KeyTable buckets_;
   std::vector<GroupKey> names_;  ///< Of each bucket.
-  Collector held_;
+  std::vector<Batch> held_;
+  size_t held_bytes_ = 0;
   Buffer<int32_t> ids_;  ///< The bucket of each held row.
 };
 
