@@ -20,9 +20,10 @@ namespace {
 constexpr size_t counted_bytes = 512;
 /// Larger blocks are mappings of their own, so that freeing one shrinks the process.
 constexpr size_t mapped_bytes = size_t{2} << 20;
-constexpr size_t slab_bytes = 4 * mapped_bytes;
+constexpr size_t most_slab_bytes = 4 * mapped_bytes;
 /// With more than this paged, a job would do little but wait for the disk.
 constexpr size_t paged_per_limit = 16;
+constexpr size_t least_paged_bytes = size_t{64} << 20;
 #ifdef __SANITIZE_ADDRESS__
 constexpr size_t most_kept_bytes = 0;  // Reuse would hide a use after free.
 #else
@@ -78,7 +79,8 @@ struct Blocks {
                                               size_t bytes) {
     const size_t limit = budget->limit_bytes_;
     if (budget->spill_folder_.empty() ||
-        !reserve(budget->paged_bytes_, bytes, paged_per_limit * limit)) {
+        !reserve(budget->paged_bytes_, bytes,
+                 std::max(paged_per_limit * limit, least_paged_bytes))) {
       Scratch* const own = std::exchange(current_scratch, nullptr);  // Describing may allocate.
       const std::string purpose = MemoryPurpose::current();
       current_scratch = own;
@@ -103,6 +105,8 @@ struct Blocks {
       place = map_spill_file(scratch.budget_, bytes);
     } else {
       if (scratch.slab_bytes_ < bytes) {
+        const size_t slab_bytes =
+            std::clamp(std::bit_floor(scratch.budget_->limit_bytes_ / 8), bytes, most_slab_bytes);
         scratch.slab_ = map_spill_file(scratch.budget_, slab_bytes);
         scratch.slab_bytes_ = slab_bytes;
       }

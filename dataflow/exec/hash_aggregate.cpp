@@ -38,7 +38,7 @@ class HashAggregate final : public Operator {
 
   std::optional<Batch> next() override {
     const MemoryPurpose purpose([this] {
-      return fmt::format("the aggregates of {} in {}", counted(rows_read_, "row"),
+      return fmt::format("the aggregation of {} in {}", counted(rows_read_, "row"),
                          counted(groups_.size(), "group"));
     });
     if (!result_.done()) return result_.next();
@@ -77,12 +77,13 @@ class HashAggregate final : public Operator {
     }
 
     size_t lookups = 0;
+    size_t argument_bytes = 0;  ///< Of a row. A group may keep as much, as `max` of text does.
     Collector keys;  ///< And, if the rows are numbered, the number of each group's first.
     std::vector<Accumulator> accumulators;
   };
 
   bool is_full() const {
-    const size_t group_bytes = 32 + 24 * state_->accumulators.size();
+    const size_t group_bytes = 32 + 16 * state_->accumulators.size() + state_->argument_bytes;
     return key_count_ != 0 &&
            state_->keys.byte_count() + groups_.size() * group_bytes > holding_bytes(group_);
   }
@@ -145,6 +146,8 @@ class HashAggregate final : public Operator {
     if (rows == 0) return;
 
     std::span<Vector> rest = std::span(inputs.columns).subspan(key_count_);
+    state.argument_bytes =
+        std::max(state.argument_bytes, Batch{{rest.begin(), rest.end()}, rows}.byte_count() / rows);
     if (run_ends.empty() && rest.size() > 1 && state.keys.rows() * shortest_made_run <= rows)
       run_ends = make_runs(ids, state.keys.rows(), rest);
     for (Accumulator& accumulator : state.accumulators) {

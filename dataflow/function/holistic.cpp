@@ -326,13 +326,19 @@ class StringAgg final : public Holistic {
     if (separator.is_null())
       return null_constant(types::string, frames_ ? frames_->starts.size() : lists.ends.size());
     DictionaryBuilder words;
-    std::string text;
+    Buffer<char> text;
     Vector result = each_group<int32_t, ListedFrame>(types::string, lists, [&](const auto& codes) {
-      text.clear();
+      size_t size = 0;
       for (const int32_t code : codes)
-        text.append((*lists.dictionary)[code]).append(separator.text());
-      text.resize(text.size() - separator.text().size());
-      return words.add(text);
+        size += (*lists.dictionary)[code].size() + separator.text().size();
+      text.clear();
+      text.resize(size);
+      char* end = text.data();
+      for (const int32_t code : codes) {
+        end = std::ranges::copy((*lists.dictionary)[code], end).out;
+        end = std::ranges::copy(separator.text(), end).out;
+      }
+      return words.add({text.data(), size - separator.text().size()});
     });
     result.dictionary = std::move(words).finish();
     return result;
