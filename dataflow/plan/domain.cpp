@@ -20,7 +20,7 @@ bool DomainTest::may_pass(const std::function<std::optional<Domain>(ColumnId)>& 
   const std::optional<Domain> domain = name_.empty() ? std::nullopt : domain_of(column_);
   if (!domain) return true;
   if (name_ == "is null") return domain->hashed ? in_bucket(*domain) : domain->may_be_null;
-  if (keys_.empty() || keys_.front() == null_key) return false;
+  if (keys_.empty() || keys_.front() == null_key || domain->least == null_key) return false;
   if (name_ == "=" && domain->hashed) return in_bucket(*domain);
   if (domain->least.empty()) return true;
   const auto is_reached = [&](std::string_view key) {
