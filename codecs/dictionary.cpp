@@ -1,5 +1,7 @@
 #include "codecs/dictionary.hpp"
 
+#include <algorithm>
+
 #include "codecs/errors.hpp"
 #include "codecs/limits.hpp"
 
@@ -10,6 +12,14 @@ int32_t DictionaryBuilder::add(std::string_view text) {
     throw error(ErrorKind::resources, "a column passes the limit of {} strings", limits::rows_held);
   }
   const size_t start = bytes_.size();
+  if (start + text.size() > bytes_.capacity()) {
+    // With an allocator of its own, a vector would move its bytes one at a time.
+    Buffer<char> larger;
+    larger.reserve(std::max(2 * start, start + text.size()));
+    larger.resize(start);
+    std::copy_n(bytes_.data(), start, larger.data());
+    bytes_.swap(larger);
+  }
   bytes_.resize(start + text.size());
   text.copy(bytes_.data() + start, text.size());
   offsets_.push_back(bytes_.size());

@@ -6,16 +6,35 @@
 #include "codecs/calendar.hpp"
 #include "codecs/canonical_key.hpp"
 #include "codecs/gather.hpp"
+#include "codecs/text_pool.hpp"
 
 namespace weft {
 namespace {
+
+size_t count_values(const Vector& sorted) {
+  size_t count = sorted.size;
+  while (count > 0 && sorted.is_null(count - 1)) --count;
+  return count;
+}
+
+Vector search_by_hash(const Vector& sorted, const Vector& keys) {
+  TextPool pool;
+  Buffer<int32_t> codes(count_values(sorted));
+  pool.add(sorted.slice(0, codes.size()), codes.data());
+  Buffer<int32_t> rows(pool.size() + 1, -1);  // By code, from that of an absent key.
+  for (int32_t row = 0; const int32_t code : codes) rows[code + 1] = row++;
+  auto [result, out] = make_vector<int32_t>(types::int32, keys.size);
+  pool.find(keys, out);
+  for (size_t row = 0; row < keys.size; ++row)
+    out[row] = keys.is_null(row) ? -1 : rows[out[row] + 1];
+  return with_nulls_of(result, keys);
+}
 
 /// `comparable(vector, row)` gives what is compared.
 template <class Comparable>
 Vector search_by(const Vector& sorted, const Vector& keys, Match match,
                  const Comparable& comparable) {
-  size_t count = sorted.size;
-  while (count > 0 && sorted.is_null(count - 1)) --count;
+  const size_t count = count_values(sorted);
   if (count == 0)
     return with_nulls_of(integer_constant(types::int32, -1).repeat(0, keys.size).flat(), keys);
   auto [result, out] = make_vector<int32_t>(types::int32, keys.size);
@@ -48,6 +67,8 @@ Vector search(const Vector& sorted, const Vector& keys, Match match) {
   if (keys.constant) return search(sorted, keys.slice(0, 1).flat(), match).repeat(0, keys.size);
   if (keys.dictionary) {
     return map_text(keys, [&](const Vector& text) {
+      if (match == Match::equal && sorted.size > 4 && sorted.size < 8 * text.size)
+        return search_by_hash(sorted, text);
       return search_by(sorted, text, match,
                        [](const Vector& in, size_t row) { return in.text(row); });
     });
