@@ -26,16 +26,20 @@ bool is_lumpy(std::initializer_list<const Fragment*> sides, const Levels& levels
   std::map<GroupKey, size_t> rows;
   size_t total = 0;
   size_t largest = 0;
+  bool reads_files = false;
   for (const Fragment* side : sides) {
     for (const StageInput& input : side->inputs) {
       for (const StageInput::Part& part : input.parts) {
         if (input.shared) break;
+        reads_files = reads_files || part.file.size != 0;
         total += part.rows;
         largest = std::max(largest, rows[at_levels(part.group, levels)] += part.rows);
       }
     }
   }
-  return largest > largest_unsplit_group && largest > total / fewest_even_groups;
+  // Folders have no sort key to be split by, so a few of them would always be shuffled.
+  return largest > largest_unsplit_group &&
+         largest > (reads_files ? total / 3 * 2 : total / fewest_even_groups);
 }
 
 template <class Covers>

@@ -90,6 +90,15 @@ BOOST_FIXTURE_TEST_CASE(workers_give_the_same_rows, Market) {
                                     "(day, id) GROUP BY day")) == "2026-01-02|10");
 }
 
+BOOST_AUTO_TEST_CASE(a_few_big_folders_stay_in_place_but_one_alone_is_spread) {
+  ask("COPY (SELECT range % 2 AS k, range AS id FROM range(1200000)) TO '@/t' (FORMAT parquet, "
+      "PARTITION_BY k)");
+  const std::string query = "SELECT count(*) FROM '@/t' a JOIN '@/t' b USING (k, id)";
+  BOOST_TEST(ask(query) == "1200000");
+  BOOST_TEST(plan(query).find("shuffle") == std::string::npos);
+  CHECK_CONTAINS(plan(query + " WHERE k = 0"), "shuffle");
+}
+
 BOOST_AUTO_TEST_CASE(keys_are_typed_and_codes_stay_text) {
   write_parquet("n=10/code=000001/at=2026-01-02 09%3A30%3A00/x=1.5/a.parquet", {longs("v", "[1]")});
   write_parquet("n=-9/code=600000/at=2026-01-02 10%3A00%3A00/x=NULL/a.parquet",

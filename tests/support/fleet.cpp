@@ -8,7 +8,8 @@ namespace weft::test {
 namespace {
 
 Command serve_flags(const Network* network, Command flags) {
-  flags.insert(flags.end(), {"--workers", "0", "--allow", built_program("../lib")});
+  flags.insert(flags.end(), {"--workers", "0", "--allow", built_program("../lib"), "--allow",
+                             "tests/fixtures/lake"});
   if (network) flags.insert(flags.end(), {"--listen", fmt::format("{}:0", Network::address)});
   return flags;
 }
