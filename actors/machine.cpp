@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <fstream>
 
 namespace weft {
@@ -39,12 +37,6 @@ unsigned threads_for_each(unsigned wanted, unsigned processes) {
   cpu_set_t cores;
   const unsigned usable = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
   return std::max(usable / std::max(processes, 1U), 1U);
-}
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), HOST_NAME_MAX);
-  return name.data();
 }
 
 }  // namespace weft

@@ -7,6 +7,7 @@
 #include "actors/machine.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/location.hpp"
+#include "codecs/user_input.hpp"
 
 namespace weft {
 namespace {
@@ -39,7 +40,7 @@ Membership::Membership(Terms terms)
     auto hello = out.initWorkerHello();
     peers_.describe(hello.initPeer());
     hello.setThreads(terms_.node.threads);
-    hello.setHostName(as_text(host_name()));
+    hello.setHostName(as_text(this_host()));
     hello.setProcess(getpid());
     hello.setIsLocal(terms_.is_local);
   }));

@@ -1,6 +1,7 @@
 #include "dataflow/plan/bind_files.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/ranges.h>
 
@@ -17,12 +18,20 @@ namespace {
 
 using Kind = ast::Expr::Kind;
 
-const std::map<std::string, FileFormat> formats_of_functions{
-    {"read_parquet", FileFormat::parquet}, {"parquet_scan", FileFormat::parquet},
-    {"read_csv", FileFormat::csv},         {"read_csv_auto", FileFormat::csv},
-    {"read_json", FileFormat::json},       {"read_json_auto", FileFormat::json},
-    {"read_ndjson", FileFormat::json},     {"read_ndjson_auto", FileFormat::json},
-    {"read_arrow", FileFormat::arrow}};
+struct Function {
+  std::string_view name;
+  FileFormat format;
+};
+
+constexpr auto functions = std::to_array<Function>({{"read_parquet", FileFormat::parquet},
+                                                    {"parquet_scan", FileFormat::parquet},
+                                                    {"read_csv", FileFormat::csv},
+                                                    {"read_csv_auto", FileFormat::csv},
+                                                    {"read_json", FileFormat::json},
+                                                    {"read_json_auto", FileFormat::json},
+                                                    {"read_ndjson", FileFormat::json},
+                                                    {"read_ndjson_auto", FileFormat::json},
+                                                    {"read_arrow", FileFormat::arrow}});
 
 /// `a = b` as `a => b`.
 ast::Expr as_named(const ast::Expr& argument) {
@@ -42,7 +51,7 @@ class Reading {
   /// `call` is a bare path if it is no call.
   Reading(const ast::Expr& call, Binder& binder) : binder_(binder), at_(call.at) {
     if (call.kind != Kind::call) return;
-    const FileFormat format = formats_of_functions.at(call.text);
+    const FileFormat format = std::ranges::find(functions, call.text, &Function::name)->format;
     std::vector<ast::Expr> others;
     for (const ast::Expr& argument : std::span(call.args).subspan(1)) {
       const ast::Expr option = as_named(argument);
@@ -208,7 +217,7 @@ class Reading {
 
 std::vector<std::string> file_function_names() {
   std::vector<std::string> names;
-  for (const auto& [name, format] : formats_of_functions) names.push_back(name);
+  for (const Function& function : functions) names.emplace_back(function.name);
   return names;
 }
 

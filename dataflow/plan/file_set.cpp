@@ -35,11 +35,11 @@ std::shared_ptr<const FileSet> FileSet::of(std::string name, std::vector<InputFi
               std::make_shared<Table>(Table{.name = std::move(name),
                                             .columns = std::move(columns),
                                             .scheme = Scheme(keys.size()),
-                                            .partitioned_by = keys})};
+                                            .partitioned_by = std::move(keys)})};
   for (const InputFile& file : *set.files) {
     Pick pick{&file, {}, std::vector<uint32_t>(file.row_group_rows.size())};
     std::iota(pick.row_groups.begin(), pick.row_groups.end(), 0);
-    for (const uint32_t key : keys)
+    for (const uint32_t key : set.layout->partitioned_by)
       pick.partition.push_back(key_of(file, set.layout->columns[key]));
     if (pick.rows() != 0) set.picked.push_back(std::move(pick));
   }

@@ -112,6 +112,18 @@ BOOST_AUTO_TEST_CASE(text_is_the_same_in_every_encoding_and_page_size) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(plain_text_keeps_its_values_through_a_shuffle) {
+  const std::vector<std::string> queries{
+      placed("SELECT count(*), sum(n * length(s)), max(s), sum(ids) FROM (SELECT s, count(*) AS n, "
+             "count(DISTINCT id) AS ids FROM '@/a.parquet' GROUP BY s)")};
+  const auto theirs = ask_duckdb(
+      placed("COPY (SELECT range % 77777 AS id, CASE WHEN range % 11 <> 0 AND range // 40000 <> 2 "
+             "THEN 'é' || range % 70001 END AS s FROM range(600000)) TO '@/a.parquet';"),
+      queries);
+  CHECK_CONTAINS(plan(queries[0]), "shuffle");
+  BOOST_TEST(difference(ask_weft(session, queries[0]), theirs[0], RowOrder::fixed) == "");
+}
+
 BOOST_AUTO_TEST_CASE(other_columns_are_read_past_nested_and_unreadable_ones) {
   write_parquet("a.parquet", mixed);
   BOOST_TEST(ask("SELECT name, id FROM '@' WHERE name >= 'x'") == "x|1; y|NULL");

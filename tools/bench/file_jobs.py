@@ -12,12 +12,21 @@ from query_jobs import QUERIES, Failed, time_weft
 from verdicts import report
 from weft_runs import Weft
 
-JOBS = ("cancel_ratio", "minute_bars", "effective_spread", "moving_average", "sessions", "page_reach")
+JOBS = (
+    "cancel_ratio",
+    "minute_bars",
+    "effective_spread",
+    "moving_average",
+    "sessions",
+    "page_reach",
+)
 MEAN_MUST_REACH = 2
 
 
 def views(prefix: str) -> str:
-    return "".join(f"CREATE VIEW {prefix}{name} AS FROM '{name}/*/*.parquet';" for name in SORT_KEYS)
+    return "".join(
+        f"CREATE VIEW {prefix}{name} AS FROM '{name}/*/*.parquet';" for name in SORT_KEYS
+    )
 
 
 def compare_files(data: Dataset) -> bool:
