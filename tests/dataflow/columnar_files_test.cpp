@@ -118,7 +118,7 @@ BOOST_AUTO_TEST_CASE(plain_text_keeps_its_values_through_a_shuffle) {
              "count(DISTINCT id) AS ids FROM '@/a.parquet' GROUP BY s)")};
   const auto theirs = ask_duckdb(
       placed("COPY (SELECT range % 77777 AS id, CASE WHEN range % 11 <> 0 AND range // 40000 <> 2 "
-             "THEN 'é' || range % 70001 END AS s FROM range(600000)) TO '@/a.parquet';"),
+             "THEN 'é' || range % 70001 END AS s FROM range(1200000)) TO '@/a.parquet';"),
       queries);
   CHECK_CONTAINS(plan(queries[0]), "shuffle");
   BOOST_TEST(difference(ask_weft(session, queries[0]), theirs[0], RowOrder::fixed) == "");
