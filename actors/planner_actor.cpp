@@ -104,6 +104,8 @@ bool PlannerActor::proceed() {
     if (run.dispatcher.is_running_here()) return false;
     cancellation_.check();
     statement_->commit(run.job, std::exchange(spilled_, {}));
+    if (statement_->file_export() && !run.job.plan().result.empty())
+      rows_sent_ = 0;  // It may start over.
     end_job();
   }
   return feed();

@@ -12,7 +12,7 @@ add_library(weft_codecs STATIC ${sources} ${schema_sources})
 add_dependencies(weft_codecs weft_schemas)
 weft_hot_sources(batch_bytes.cpp canonical_key.cpp cast.cpp csv_file.cpp from_arrow.cpp gather.cpp
                  hash.cpp json_file.cpp parquet_columns.cpp utf8_entries.cpp row_texts.cpp text_pool.cpp to_arrow.cpp text_window.cpp vector.cpp
-                 text_rows.cpp)
+                 text_rows.cpp parquet_pages.cpp parquet_runs.cpp)
 target_include_directories(weft_codecs PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(weft_codecs SYSTEM PUBLIC ${CAPNPC_OUTPUT_DIR})
 target_link_libraries(weft_codecs

@@ -8,6 +8,7 @@
 #include "codecs/block_codec.hpp"
 #include "codecs/chunk_format.hpp"
 #include "codecs/gather.hpp"
+#include "codecs/type_mark.hpp"
 #include "codecs/wire_types.hpp"
 
 namespace weft {
@@ -49,7 +50,7 @@ class ArrowChunks final : public ChunkFormat {
       : is_stream_(settings.getFormat() == wire::Export::Format::ARROW_STREAM) {
     Schema columns = read_schema(settings.getColumns());
     for (Field& column : columns) column.type = written_type(column.type);
-    schema_ = to_arrow(columns);
+    schema_ = marked_schema(read_schema(settings.getColumns()), columns);
     options_.memory_pool = arrow_pool();
     options_.use_threads = false;
     options_.codec = make_codec(settings.getCompression(), settings.getLevel());

@@ -9,6 +9,7 @@
 #include "codecs/arrow_arrays.hpp"
 #include "codecs/arrow_pool.hpp"
 #include "codecs/errors.hpp"
+#include "codecs/type_mark.hpp"
 
 namespace weft {
 namespace {
@@ -114,7 +115,7 @@ FileOutline outline_arrow(const UserInput& input) {
     const auto schema = opened.file ? opened.file->schema() : opened.stream->schema();
     FileOutline outline;
     for (const auto& field : schema->fields())
-      outline.columns.push_back({field->name(), from_arrow(*field->type())});
+      outline.columns.push_back({field->name(), marked_type(*field, from_arrow(*field->type()))});
     const size_t batches = opened.file ? opened.file->num_record_batches() : 1;
     constexpr size_t guessed_value_bytes = 8;
     const size_t rows =

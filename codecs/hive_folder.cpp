@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "codecs/canonical_key.hpp"
 #include "codecs/format_value.hpp"
 #include "codecs/hash.hpp"
 #include "codecs/names.hpp"
@@ -17,6 +18,9 @@ bool is_unreserved(uint8_t c) {
   return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || c == '-' ||
          c == '_' || c == '.' || c == '~';
 }
+
+/// Readers pass over such a name.
+bool is_hidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }
 
 /// With percent signs, for all but the bytes that `stays` picks.
 template <class Stays>
@@ -37,9 +41,8 @@ std::string escaped(std::string_view text, bool escapes_first, const Stays& stay
 
 std::optional<std::string> hive_folder(std::string_view column, const Vector& value) {
   const auto is_wordy = [](uint8_t c) { return is_unreserved(c) || c == ' ' || c >= 0x80; };
-  // Other programs do not unescape the name of a column, and readers pass over these two starts.
-  const std::string name =
-      escaped(column, column.starts_with('.') || column.starts_with('_'), is_wordy) + '=';
+  // Other programs do not unescape the name of a column.
+  const std::string name = escaped(column, is_hidden(column), is_wordy) + '=';
   const std::string text = value.is_null() ? std::string(null_folder) : value_text(value);
   const bool looks_null = !value.is_null() && (same_name(text, "NULL") || text == null_folder);
   std::string folder = name + escaped(text, looks_null, is_unreserved);
@@ -47,8 +50,11 @@ std::optional<std::string> hive_folder(std::string_view column, const Vector& va
   return folder.size() > NAME_MAX ? std::nullopt : std::optional(folder);
 }
 
-std::string hashed_folder(const Vector& value) {
-  return fmt::format("key-{:016x}", hash_text(value_text(value)));
+std::string plain_folder(std::string_view column, const Vector& value) {
+  constexpr size_t shown_bytes = 40;
+  const std::string text = fmt::format("{}-{}", column, value_text(value)).substr(0, shown_bytes);
+  return fmt::format("{}-{:016x}", escaped(text, is_hidden(text), is_unreserved),
+                     hash_text(encode_key(value)));
 }
 
 }  // namespace weft

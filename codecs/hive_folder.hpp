@@ -12,8 +12,7 @@ namespace weft {
 /// or a reader of such folders. Nothing if it would be too long for a file system.
 std::optional<std::string> hive_folder(std::string_view column, const Vector& value);
 
-/// A short name for a value that has no `hive_folder`. It is not of that form, so no reader takes
-/// it for a key.
-std::string hashed_folder(const Vector& value);
+/// A name of bounded length for any value. It has no `=`, so no reader takes it for a key.
+std::string plain_folder(std::string_view column, const Vector& value);
 
 }  // namespace weft

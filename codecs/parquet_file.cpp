@@ -18,6 +18,7 @@
 #include "codecs/canonical_key.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/parquet_columns.hpp"
+#include "codecs/type_mark.hpp"
 
 namespace weft {
 namespace {
@@ -83,7 +84,7 @@ std::optional<Type> chunk_type(const parquet::arrow::FileReader& file, const Sch
 
 std::optional<Type> type_of(const parquet::arrow::FileReader& file, const SchemaField& field) {
   const std::optional<Type> own = chunk_type(file, field);
-  return own ? own : from_arrow(*field.field->type());
+  return marked_type(*field.field, own ? own : from_arrow(*field.field->type()));
 }
 
 void add_leaves(const SchemaField& field, std::vector<int>& leaves) {

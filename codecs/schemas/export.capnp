@@ -13,6 +13,7 @@ struct Export {
   columns @3 :List(Field);  # Of the files.
   keys @4 :List(Field);     # Of the folders: the first levels of each group's key.
   chunkRows @5 :UInt32;
+  plainFolders @9 :Bool;    # They are not named in Hive's way, and the files hold the keys.
 
   # Of CSV.
   header @6 :Bool = true;

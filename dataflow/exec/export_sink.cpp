@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "codecs/chunk_format.hpp"
-#include "codecs/errors.hpp"
-#include "codecs/format_value.hpp"
 #include "codecs/hive_folder.hpp"
 #include "codecs/wire_types.hpp"
 
@@ -28,14 +26,14 @@ class ExportSink final : public Sink {
   explicit ExportSink(const SinkBlueprint& blueprint)
       : with_(blueprint),
         settings_(copy_bytes(blueprint.plan.getExport())),
-        columns_(read_schema(settings_->getColumns())),
         keys_(read_schema(settings_->getKeys())),
         format_(ChunkFormat::make(*settings_)),
         most_bytes_(
             std::min(most_chunk_bytes, with_.group.budget->holding_bytes() / holding_per_chunk)) {}
 
   void push(Batch rows) override {
-    if (!std::exchange(in_group_, true)) enter_folder();
+    if (!has_long_key_ && !std::exchange(in_group_, true)) enter_folder();
+    if (has_long_key_) return;
     const size_t most_rows = std::max<size_t>(1, settings_->getChunkRows());
     for (size_t first = 0, count = 0; first < rows.rows; first += count) {
       count = std::min(rows.rows - first, most_rows - held_rows_);
@@ -51,19 +49,17 @@ class ExportSink final : public Sink {
   void enter_folder() {
     std::string folder;
     for (size_t level = 0; level < keys_.size(); ++level) {
-      const Field& key = keys_[level];
-      folder += folder_of(key.name, decode_key(with_.group.key.at(level), key.type)) + '/';
+      const auto& [column, type] = keys_[level];
+      const Vector value = decode_key(with_.group.key.at(level), type);
+      const std::optional<std::string> name =
+          settings_->getPlainFolders() ? plain_folder(column, value) : hive_folder(column, value);
+      folder += name.value_or("") + '/';
+      has_long_key_ = has_long_key_ || !name;
     }
     if (folder != folder_) flush();
     folder_ = std::move(folder);
-  }
-
-  std::string folder_of(const std::string& column, const Vector& value) const {
-    if (std::optional<std::string> folder = hive_folder(column, value)) return std::move(*folder);
-    if (find_field(columns_, column)) return hashed_folder(value);
-    throw error(ErrorKind::data, "the key {} = {} is too long for the name of a folder", column,
-                value_literal(value))
-        .with_remedy("add WRITE_PARTITION_COLUMNS, so that the files hold the keys");
+    if (has_long_key_)
+      with_.output.add_piece({}, {{null_constant(types::blob), null_constant(types::blob)}, 1});
   }
 
   void flush() {
@@ -75,11 +71,11 @@ class ExportSink final : public Sink {
 
   SinkBlueprint with_;
   Message<wire::Export> settings_;
-  Schema columns_;
   Schema keys_;
   std::unique_ptr<ChunkFormat> format_;
   size_t most_bytes_;
   bool in_group_ = false;
+  bool has_long_key_ = false;
   std::string folder_;
   std::vector<Batch> held_;
   size_t held_rows_ = 0;

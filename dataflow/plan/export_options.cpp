@@ -22,22 +22,26 @@ struct FormatTraits {
   uint32_t chunk_rows;
 };
 
-/// In the order of `Format`.
-const std::array<FormatTraits, 5> formats{{
-    {{"csv"}, {"uncompressed", "gzip", "zstd"}, 16'384},
-    {{"json", "jsonl", "ndjson"}, {"uncompressed", "gzip", "zstd"}, 8'192},
-    {{"parquet"}, {"snappy", "uncompressed", "gzip", "zstd", "brotli", "lz4_raw"}, 122'880},
-    {{"arrow", "feather", "ipc"}, {"uncompressed", "zstd", "lz4"}, 65'536},
-    {{"arrows"}, {"uncompressed", "zstd", "lz4"}, 65'536},
-}};
+constexpr size_t format_count = 5;
 
-const FormatTraits& traits_of(Format format) { return formats[static_cast<size_t>(format)]; }
+const FormatTraits& traits_of(Format format) {
+  // In the order of `Format`.
+  static const std::array<FormatTraits, format_count> formats{{
+      {{"csv"}, {"uncompressed", "gzip", "zstd"}, 16'384},
+      {{"json", "jsonl", "ndjson"}, {"uncompressed", "gzip", "zstd"}, 8'192},
+      {{"parquet"}, {"snappy", "uncompressed", "gzip", "zstd", "brotli", "lz4_raw"}, 122'880},
+      {{"arrow", "feather", "ipc"}, {"uncompressed", "zstd", "lz4"}, 65'536},
+      {{"arrows"}, {"uncompressed", "zstd", "lz4"}, 65'536},
+  }};
+  return formats[static_cast<size_t>(format)];
+}
 
 bool is_text(Format format) { return format == Format::CSV || format == Format::JSON; }
 
 std::optional<Format> format_named(const std::string& name) {
-  for (size_t i = 0; i < formats.size(); ++i) {
-    if (std::ranges::count(formats[i].names, name) != 0) return static_cast<Format>(i);
+  for (size_t i = 0; i < format_count; ++i) {
+    if (std::ranges::count(traits_of(static_cast<Format>(i)).names, name) != 0)
+      return static_cast<Format>(i);
   }
   return std::nullopt;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <random>
 
 #include "codecs/callback_stream.hpp"
 #include "codecs/errors.hpp"
@@ -38,7 +39,8 @@ class LocalTarget final : public ExportTarget {
         place_(path_of(parent_) / name_),
         staging_path_(path_of(parent_) / fmt::format(".weft-partial-{:016x}", hash_text(name_))),
         staging_(claim_staging()),
-        fresh_(path_of(staging_) / "new") {}
+        // A name of its own, since on NFS the lock holds only within a host.
+        fresh_(path_of(staging_) / std::to_string(std::random_device()())) {}
   LocalTarget(const LocalTarget&) = delete;
   LocalTarget& operator=(const LocalTarget&) = delete;
 
@@ -67,7 +69,8 @@ class LocalTarget final : public ExportTarget {
     ++file_count_;
     return stream_.emplace([this](std::span<const uint8_t> bytes) {
       file_->write(bytes);
-      if ((unsynced_bytes_ += bytes.size()) < sync_step_bytes) return;
+      unsynced_bytes_ += bytes.size();
+      if (unsynced_bytes_ < sync_step_bytes) return;
       file_->start_sync();
       unsynced_bytes_ = 0;
     });

@@ -39,12 +39,13 @@ struct Layout {
     }
   }
 
-  Message<wire::Export> added_to(wire::Export::Reader settings) const {
+  Message<wire::Export> added_to(wire::Export::Reader settings, bool uses_plain_folders) const {
     capnp::MallocMessageBuilder copy;
     copy.setRoot(settings);
     auto out = copy.getRoot<wire::Export>();
     write_schema(out.initColumns(written.size()), schema_of(written));
     write_schema(out.initKeys(keys.size()), schema_of(keys));
+    out.setPlainFolders(uses_plain_folders);
     return Message<wire::Export>::copy_of(out.asReader());
   }
 
@@ -56,10 +57,11 @@ struct Layout {
 
 Plan FileExport::plan(const ast::CopyTo& copy, Binder& binder) {
   const std::string path(binder.setting(copy.path, types::string, "the path").text());
-  const ExportOptions options(path, copy.options, binder);
+  ExportOptions options(path, copy.options, binder);
+  options.writes_keys = options.writes_keys || uses_plain_folders_;
   NodePtr rows = binder.query(*copy.rows);
   const Layout layout(rows->columns, options);
-  const Message<wire::Export> settings = layout.added_to(*options.settings);
+  const Message<wire::Export> settings = layout.added_to(*options.settings, uses_plain_folders_);
   if (!target_ && !binder.imdc_use().is_dry) {
     located(copy.path.at, [&] {
       format_ = ChunkFormat::make(*settings);
@@ -88,14 +90,23 @@ void FileExport::write(const Bytes& piece) {
   if (row.rows != 1 || row.columns.size() != 2 || !row.columns[0].dictionary ||
       !row.columns[1].dictionary)
     throw Error(ErrorKind::damaged, "a chunk of a file is malformed");
+  has_long_key_ = has_long_key_ || row.columns[0].is_null();
+  if (has_long_key_) return;
   if (const std::string_view folder = row.columns[0].text(); !file_ || folder != folder_)
     begin_file(std::string(folder));
   file_->append(bytes_of(row.columns[1].text()));
 }
 
-void FileExport::finish() {
+bool FileExport::finish() {
+  if (std::exchange(has_long_key_, false)) {
+    uses_plain_folders_ = true;
+    file_.reset();
+    target_.reset();
+    return false;
+  }
   if (file_) file_->finish();
   target_->publish();
+  return true;
 }
 
 }  // namespace weft::plan

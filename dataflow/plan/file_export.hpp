@@ -18,8 +18,9 @@ class FileExport {
   Plan plan(const ast::CopyTo& copy, Binder& binder);
   /// Takes the next piece of the plan's result.
   void write(const Bytes& piece);
-  /// Makes the output appear.
-  void finish();
+  /// Makes the output appear. Returns false instead if a key has proved too long to name a folder:
+  /// the next plan then keeps the keys in the files.
+  bool finish();
 
  private:
   void begin_file(std::string folder);
@@ -28,6 +29,8 @@ class FileExport {
   std::unique_ptr<ExportTarget> target_;
   std::string file_name_;  ///< In each folder.
   std::string folder_;
+  bool has_long_key_ = false;
+  bool uses_plain_folders_ = false;
   std::unique_ptr<ChunkFormat::Joiner> file_;
 };
 

@@ -76,6 +76,11 @@ std::vector<std::string> bounds_of(const GroupWork& group, const Stage& stage, s
   return bounds;
 }
 
+bool may_end_in_null(const Segment& segment) {
+  const GroupKey last = read_strings(segment.record->getLastKey());
+  return last.empty() || std::ranges::count(last, null_key) != 0;
+}
+
 std::vector<GroupWork> split_by_key(const Division& division, const Stage& stage, size_t count) {
   const std::vector<std::string> bounds = bounds_of(division.divided, stage, count);
   std::vector<GroupWork> parts(bounds.size(), division.repeated);
@@ -102,7 +107,8 @@ std::vector<GroupWork> split_by_key(const Division& division, const Stage& stage
                                         .to = part + 1 == bounds.size() ? "" : bounds[part + 1]});
     };
     for (size_t part = first; part <= last; ++part) add(part, source.rows / (last - first + 1));
-    if (last + 1 != bounds.size()) add(bounds.size() - 1, 0);
+    if (last + 1 != bounds.size() && may_end_in_null(*segment_of(stage, source)))
+      add(bounds.size() - 1, 0);
   }
   return parts;
 }

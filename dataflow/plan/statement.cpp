@@ -125,7 +125,8 @@ std::optional<Plan> Statement::next_plan(const std::set<uint32_t>& live_nodes) {
   std::optional<Plan> next = !planned_      ? plan_again(live_nodes)
                              : table_write_ ? table_write_->next_plan(use_)
                                             : std::nullopt;
-  if (!next && export_) std::exchange(export_, nullptr)->finish();
+  if (!next && export_ && !export_->finish()) return plan_again(live_nodes);
+  if (!next) export_.reset();
   if (next || !table_write_) return next;
   table_write_->finish(session_.transaction);
   table_write_.reset();

@@ -7,6 +7,7 @@
 #include "codecs/packed_segment.hpp"
 #include "codecs/schemas/catalog.capnp.h"
 #include "codecs/simd.hpp"
+#include "codecs/text_pool.hpp"
 
 namespace weft {
 namespace {
@@ -75,8 +76,14 @@ GroupKey sort_key_of(const Batch& rows, std::span<const uint32_t> sorted_by, siz
 std::vector<Batch> SegmentWriter::cut(const Batch& rows) const {
   const size_t count = compresses_ ? (rows.rows + most_packed_rows - 1) / most_packed_rows : 1;
   std::vector<Batch> parts;
-  for (size_t part = 0, first = 0; part < count; ++part)
-    first += parts.emplace_back(rows.slice(first, (rows.rows - first) / (count - part))).rows;
+  for (size_t first = 0; first < rows.rows; first += parts.back().rows) {
+    Batch part = rows.slice(first, (rows.rows - first) / (count - parts.size()));
+    for (Vector& column : part.columns) {
+      // The range of a column of text is that of its dictionary.
+      if (count > 1 && column.dictionary) column = with_own_dictionary(column);
+    }
+    parts.push_back(std::move(part));
+  }
   return parts;
 }
 

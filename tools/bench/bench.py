@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 from cluster_jobs import measure_cluster
 from datasets import Dataset, Settings, Shape
+from export_jobs import compare_exports
 from file_jobs import compare_files
 from function_jobs import measure_functions
 from memory_jobs import measure_memory
@@ -19,7 +20,7 @@ from stream_jobs import measure_streams
 from verdicts import report
 from weft_runs import as_mr
 
-TABLE_PARTS = ("load", "queries", "more", "feeding", "memory", "functions", "files")
+TABLE_PARTS = ("load", "queries", "more", "feeding", "memory", "functions", "files", "export")
 CASES = ("small", "hash", "day")
 SMALL_REPEATS = 30
 
@@ -85,6 +86,8 @@ def main() -> None:
         agreed &= compare_more({case: cases[case] for case in options.on}, names)
     if "files" in wanted:
         agreed &= compare_files(full)
+    if "export" in wanted:
+        agreed &= compare_exports(full)
     if "feeding" in wanted:
         measure_feeding(full)
     if "memory" in wanted:
