@@ -34,6 +34,9 @@ constexpr auto samples = std::to_array<std::string_view>({
     "BEGIN; INSERT INTO t (a) VALUES (1); COPY t FROM 'f' (HEADER true) REPLACE WHERE a = 1; "
     "UPDATE "
     "t SET a = 2 WHERE b; DELETE FROM t; ALTER TABLE t ADD COLUMN c INT DEFAULT 0; COMMIT",
+    "COPY (FROM read_csv(['a', 'b'], types = {'x': 'INT'}) GROUP BY GROUPING SETS ((a), ()), CUBE "
+    "(b)) TO 'o' (FORMAT csv, PARTITION_BY (a, b)); CREATE TABLE z WITH (COMPRESSION 'zstd') AS "
+    "FROM t",
     "define stream s (k string, p double); define partition q by p < 1 as 'a', else as 'b' purge "
     "idle "
     "1 min; from s[p > 2]#window.time(5 sec) as a unidirectional join u on a.k == u.k select k, "
