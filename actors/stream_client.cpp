@@ -9,6 +9,7 @@
 #include "codecs/cast.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/names.hpp"
+#include "codecs/wire_text_options.hpp"
 #include "codecs/wire_types.hpp"
 
 namespace weft {
@@ -103,11 +104,11 @@ void StreamClient::feed_input(wire::Feed::Reader feed) {
   Schema listed =
       read_list(feed.getColumns(), [&](uint32_t position) { return columns.at(position); });
   const bool lists = !listed.empty();
-  const auto input = std::make_shared<LiveInput>(
-      STDIN_FILENO, static_cast<LiveInput::Format>(feed.getFormat()),
-      CsvOptions{static_cast<char>(feed.getDelimiter()), feed.getHeader(), feed.getSkippedLines(),
-                 feed.getNullText()},
-      lists ? listed : columns, lists && feed.getHeader());
+  const TextOptions options =
+      read_text_options(*Message<wire::TextOptions>(copy_bytes(feed.getOptions())));
+  const auto input =
+      std::make_shared<LiveInput>(STDIN_FILENO, static_cast<LiveInput::Format>(feed.getFormat()),
+                                  options, lists ? listed : columns, lists && options.header);
   {
     const std::lock_guard lock(mutex_);
     input_ = input;

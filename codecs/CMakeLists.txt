@@ -10,9 +10,15 @@ add_custom_target(weft_schemas DEPENDS ${schema_sources})
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(weft_codecs STATIC ${sources} ${schema_sources})
 add_dependencies(weft_codecs weft_schemas)
-weft_hot_sources(batch_bytes.cpp canonical_key.cpp cast.cpp csv_file.cpp from_arrow.cpp gather.cpp
+weft_hot_sources(batch_bytes.cpp canonical_key.cpp cast.cpp from_arrow.cpp gather.cpp
+                 cell_reader.cpp csv_file.cpp csv_scanner.cpp type_guess.cpp
                  hash.cpp json_file.cpp parquet_columns.cpp utf8_entries.cpp row_texts.cpp text_pool.cpp to_arrow.cpp text_window.cpp vector.cpp
                  text_rows.cpp parquet_pages.cpp parquet_runs.cpp)
+# The C library has iconv, but Arrow may bring another, whose header then comes first.
+find_library(ICONV_LIBRARY iconv)
+if(ICONV_LIBRARY)
+  target_link_libraries(weft_codecs PRIVATE ${ICONV_LIBRARY})
+endif()
 target_include_directories(weft_codecs PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(weft_codecs SYSTEM PUBLIC ${CAPNPC_OUTPUT_DIR})
 target_link_libraries(weft_codecs

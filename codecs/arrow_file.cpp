@@ -93,8 +93,6 @@ class ArrowReader final : public FileReader {
     return fmt::format("row {} of record batch {}", row + 1, next_batch_);
   }
 
-  bool gives_cells() const override { return false; }
-
  private:
   std::string path_;
   Opened opened_;

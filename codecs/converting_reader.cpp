@@ -2,7 +2,6 @@
 
 #include "codecs/cast.hpp"
 #include "codecs/errors.hpp"
-#include "codecs/names.hpp"
 
 namespace weft {
 
@@ -19,7 +18,7 @@ std::optional<Batch> ConvertingReader::next() {
     if (!can_cast(given.type, field.type))
       throw error(ErrorKind::data, "{} has changed since the statement began", name_);
     batch.columns.push_back(try_cast(given, field.type, CastMode::storing));
-    if (const auto row = first_bad_row(given, batch.columns.back(), good_rows)) {
+    if (const auto row = first_lost_row(given, batch.columns.back()); row && *row < good_rows) {
       const Error why = cast_failure(given, *row, field.type);
       fault_ = error(ErrorKind::data, "{}, {}, column {}: {}", name_,
                      folder_key ? "in the name of its folder" : file_->place_of(*row), field.name,
@@ -29,16 +28,6 @@ std::optional<Batch> ConvertingReader::next() {
     }
   }
   return fault_ ? batch.slice(0, good_rows) : batch;
-}
-
-std::optional<size_t> ConvertingReader::first_bad_row(const Vector& given, const Vector& result,
-                                                      size_t end) const {
-  for (size_t row = first_lost_row(given, result).value_or(end); row < end; ++row) {
-    if (!result.is_null(row) || given.is_null(row)) continue;
-    if (file_->gives_cells() && trim(given.text(row)).empty()) continue;  // Blank, though quoted.
-    return row;
-  }
-  return std::nullopt;
 }
 
 }  // namespace weft

@@ -29,9 +29,6 @@ class ConvertingReader {
   std::optional<Batch> next();
 
  private:
-  /// The first row that does not convert, before `end`.
-  std::optional<size_t> first_bad_row(const Vector& given, const Vector& result, size_t end) const;
-
   std::unique_ptr<FileReader> file_;
   std::string name_;
   std::vector<Column> columns_;

@@ -20,8 +20,6 @@ class FileReader {
   virtual std::optional<Batch> next() = 0;
   /// Where a row of the last batch is in the file, such as "line 12".
   virtual std::string place_of(size_t row) const = 0;
-  /// Whether its columns are cells of text that stand for values of any type.
-  virtual bool gives_cells() const = 0;
 };
 
 }  // namespace weft

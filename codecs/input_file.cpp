@@ -77,11 +77,13 @@ std::vector<std::string> InputFile::names() const {
 }
 
 std::unique_ptr<FileReader> InputFile::read_text(std::shared_ptr<TextWindow> window,
-                                                 std::vector<uint32_t> positions) const {
-  if (format == FileFormat::csv) return read_csv(std::move(window), csv, std::move(positions));
-  std::vector<std::string> own = names();
-  own.resize(columns.size());
-  return read_json(std::move(window), own, std::move(positions), allows_other_keys);
+                                                 std::vector<TextColumn> wanted) const {
+  std::vector<std::string> keys;
+  for (const auto& column : columns) keys.push_back(column.name);
+  auto cells = format == FileFormat::csv
+                   ? read_csv(std::move(window), csv)
+                   : read_json(std::move(window), keys, wanted, allows_other_keys);
+  return convert_cells(std::move(cells), path, std::move(wanted), csv.options.notation);
 }
 
 void check_columns(std::span<InputFile> files, const Schema& wanted, bool allows_others) {
@@ -90,8 +92,14 @@ void check_columns(std::span<InputFile> files, const Schema& wanted, bool allows
     for (const Field& field : wanted) {
       const auto position = file.position_of(field.name);
       if (!position && !file.key(field.name)) {
+        const auto is_named = [&](const Field& other) {
+          return file.position_of(other.name).has_value();
+        };
         throw error(ErrorKind::data, "{} has no column {}", file.path, field.name)
-            .with_remedy(suggest(field.name, file.names()));
+            .with_remedy(suggest(field.name, file.names()) +
+                         (file.format == FileFormat::csv && std::ranges::none_of(wanted, is_named)
+                              ? "\n  if there is no header, add (HEADER false)"
+                              : ""));
       }
       if (position) file.check_type(*position, field);
     }

@@ -24,7 +24,8 @@ struct InputFile {
   size_t size = 0;
   uint64_t version = 0;  ///< As in `UserInput`.
   FileFormat format = FileFormat::csv;
-  CsvDialect csv;
+  CsvDialect csv;                     ///< JSON has only its options.
+  std::vector<ByteRange> pieces{{}};  ///< Of a text file, to be read side by side.
   /// Those of a text file are all STRING. JSON has no header, so it has the ones that are expected.
   std::vector<FileOutline::Column> columns;
   bool allows_other_keys = false;  ///< In its JSON objects.
@@ -48,9 +49,9 @@ struct InputFile {
   /// Of its columns, and then of its other folder keys.
   std::vector<std::string> names() const;
 
-  /// Reads the columns at `positions` of a text file, from a window on it.
+  /// Reads columns of a text file, from a window on it.
   std::unique_ptr<FileReader> read_text(std::shared_ptr<TextWindow> window,
-                                        std::vector<uint32_t> positions) const;
+                                        std::vector<TextColumn> wanted) const;
 };
 
 /// Throws `ErrorKind::data` unless each file has each column, in a type that converts, and, unless

@@ -4,10 +4,11 @@
 
 #include <unordered_map>
 
-#include "codecs/cell_column.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/limits.hpp"
 #include "codecs/names.hpp"
+#include "codecs/notation.hpp"
+#include "codecs/plain_values.hpp"
 
 namespace weft {
 namespace {
@@ -66,8 +67,9 @@ class ObjectParser {
     return entry->second;
   }
 
-  /// Calls `known(number, cell)` for each member of the object in `line` of the window. For a new
-  /// key it first asks `admits(key)` whether to add it or pass over it. A failure gets its place.
+  /// Calls `known(number, cell, token)` for each member of the object in `line` of the window. For
+  /// a new key it first asks `admits(key)` whether to add it; if not, it has no number. A failure
+  /// gets its place.
   template <class Admits, class Known>
   void parse(const TextWindow& window, std::string_view line, const Admits& admits,
              const Known& known) {
@@ -92,8 +94,8 @@ class ObjectParser {
         const std::optional<uint32_t> number = number_of(*column, place++, admits);
         if (number && std::exchange(last_object_[*number], objects_) == objects_)
           throw error(ErrorKind::data, "the object has this key twice");
-        const Cell cell = cell_of(field.value(), 1);
-        if (number) known(*number, cell);
+        const std::string_view token = trim(field.value().raw_json_token());
+        known(number, cell_of(field.value(), 1), token);
         column.reset();
       }
       if (!document.at_end()) {
@@ -136,86 +138,182 @@ class ObjectParser {
   std::vector<size_t> last_object_;  ///< For each name, the last object that had it.
 };
 
-/// Calls `visit` with each line of the window that is not blank, for as long as it returns true.
-/// Returns how many bytes that took.
-template <class Visit>
-size_t visit_lines(const TextWindow& window, const Visit& visit) {
-  const std::string_view text = window.text();
-  const std::string_view whole = text.substr(0, text.find_last_of("\r\n") + 1);
-  const auto fault = window.encoding_fault(whole);
-  size_t offset = 0;
-  while (offset < whole.size()) {
-    if (fault && fault->offset == offset) throw Error(fault->error);
-    const std::string_view line = whole.substr(offset, line_size(whole.substr(offset)));
-    offset += line.size();
-    if (const std::string_view object = trim(line); !object.empty() && !visit(object)) break;
+/// Reads a number with no exponent, a word, or a string with no escape. Returns its end, or null.
+const char* read_plain_value(const char* at, Cell& cell) {
+  const char* end = at + 1;
+  if (*at == '"') {
+    uint64_t found = 0;
+    for (; found == 0; end += std::countr_zero(found) / 8) {
+      const uint64_t word = plain::word_at(end);
+      found = plain::bytes_equal(word, '"') | plain::bytes_equal(word, '\\') |
+              plain::bytes_below(word, ' ');
+    }
+    cell = {Cell::Kind::text, {at + 1, end}};
+    return *end == '"' ? end + 1 : nullptr;
   }
-  return offset;
+  const auto skip_digits = [](const char* digit) {
+    for (uint64_t found = 0; found == 0; digit += std::countr_zero(found) / 8)
+      found = plain::non_digits(plain::word_at(digit) ^ plain::in_each_byte('0'));
+    return digit;
+  };
+  const char* digits = at + (*at == '-');
+  end = skip_digits(digits);
+  if (end == digits) {
+    for (const std::string_view word : {"null", "true", "false"}) {
+      if (std::string_view(at, word.size()) != word) continue;
+      cell = {word == "null" ? Cell::Kind::null : Cell::Kind::literal, {at, word.size()}};
+      return at + word.size();
+    }
+    return nullptr;
+  }
+  if (*digits == '0' && end != digits + 1) return nullptr;
+  if (*end == '.') end = skip_digits(end + 1);
+  cell = {Cell::Kind::literal, {at, end}};
+  return end[-1] == '.' ? nullptr : end;
 }
 
-class JsonReader final : public FileReader {
+/// Reads blocks of objects. Most lines differ from the one before only in their values, so they are
+/// compared with the text between that one's values, and need no parser.
+class JsonReader final : public CellReader {
  public:
-  JsonReader(std::shared_ptr<TextWindow> window, const std::vector<std::string>& names,
-             std::vector<uint32_t> columns, bool allows_others)
-      : window_(std::move(window)),
-        columns_(std::move(columns)),
-        column_of_(names.size()),
-        allows_others_(allows_others) {
-    for (const std::string& name : names) parser_.add_name(name);
-    for (size_t i = 0; i < columns_.size(); ++i) column_of_.at(columns_[i]) = i;
-  }
+  enum class Others : uint8_t { refused, passed_over, added };
 
-  std::optional<Batch> next() override {
+  struct Column {
+    std::string name;
+    bool is_wanted = false;
+    bool has_text = false;  ///< Some value is a string, an object or an array.
+    Buffer<std::string_view> cells;
+  };
+
+  JsonReader(std::shared_ptr<TextWindow> window, Others others)
+      : window_(std::move(window)), others_(others) {}
+
+  void add_column(const std::string& name, bool is_wanted) {
+    parser_.add_name(name);
+    columns_.push_back({name, is_wanted});
+  }
+  const std::vector<Column>& columns() const { return columns_; }
+
+  std::optional<size_t> next_rows() override { return next_rows(SIZE_MAX); }
+
+  std::optional<size_t> next_rows(size_t most_rows) {
     if (fault_) throw Error(*fault_);
     window_->consume(std::exchange(parsed_bytes_, 0));
     if (window_->peek_line(0).empty()) return std::nullopt;
+    std::string_view text = whole_lines(window_->text());
+    if (const auto fault = window_->encoding_fault(text)) {
+      if (fault->offset == 0) throw Error(fault->error);
+      text = text.substr(0, fault->offset);
+    }
     row_offsets_.clear();
-    std::vector<CellColumn> cells(columns_.size());
+    members_.clear();
+    unescaped_.clear();
+    unescaped_.reserve(text.size());
+    for (Column& column : columns_) column.cells.clear();
     try {
-      parsed_bytes_ = visit_lines(*window_, [&](std::string_view line) {
-        add_row(line, cells);
-        return row_offsets_.size() * cells.size() < most_batch_cells;
-      });
+      while (parsed_bytes_ < text.size() && row_offsets_.size() < most_rows &&
+             row_offsets_.size() * columns_.size() < most_batch_cells)
+        parsed_bytes_ += add_line(text.substr(parsed_bytes_));
     } catch (const Error& failure) {
       if (failure.kind() != ErrorKind::data) throw;
       fault_ = failure;
     }
-    Batch batch{{}, row_offsets_.size()};
-    for (CellColumn& column : cells)
-      batch.columns.push_back(std::move(column).finish().slice(0, batch.rows));
-    return batch;
+    return row_offsets_.size();
   }
 
-  std::string place_of(size_t row) const override {
-    return fmt::format("line {}", window_->line_at(row_offsets_[row]));
+  Cells cells(uint32_t position) override {
+    columns_.at(position).cells.resize(row_offsets_.size());
+    return columns_[position].cells;
   }
 
-  bool gives_cells() const override { return true; }
+  size_t line_of(size_t row) const override { return window_->line_at(row_offsets_[row]); }
 
  private:
-  void add_row(std::string_view line, std::vector<CellColumn>& cells) {
-    parser_.parse(
-        *window_, line,
-        [&](std::string_view /*key*/) {
-          if (allows_others_) return false;
-          throw error(ErrorKind::data, "this is an extra column")
-              .with_remedy("list the columns to load, as in COPY t (a, b) FROM ...");
-        },
-        [&](uint32_t number, const Cell& cell) {
-          if (const auto column = column_of_[number])
-            cells[*column].add(cell.text, cell.kind != Cell::Kind::null);
-        });
-    for (CellColumn& column : cells) {
-      if (column.size() == row_offsets_.size()) column.add({}, false);
+  struct Member {
+    std::string_view before;  ///< All from the last value, or the start of the line, to this one.
+    std::optional<uint32_t> number;
+    Cell cell;
+  };
+
+  /// Returns the size of the first line of `text`.
+  size_t add_line(std::string_view text) {
+    size_t size = match_last_line(text);
+    if (size == 0) {
+      size = line_size(text);
+      if (trim(text.substr(0, size)).empty()) return size;
+      parse(text.substr(0, size));
     }
-    row_offsets_.push_back(line.data() - window_->text().data());
+    for (const Member& member : members_) {
+      if (!member.number || member.cell.kind == Cell::Kind::null) continue;
+      Column& column = columns_[*member.number];
+      if (!column.is_wanted) continue;
+      column.has_text |= member.cell.kind == Cell::Kind::text;
+      if (column.cells.size() != row_offsets_.size()) column.cells.resize(row_offsets_.size());
+      column.cells.push_back(member.cell.text);
+    }
+    row_offsets_.push_back(parsed_bytes_);
+    return size;
+  }
+
+  /// Returns the size of the line, or 0 if it must be parsed.
+  size_t match_last_line(std::string_view text) {
+    const char* at = text.data();
+    const auto skip = [&](std::string_view same) {
+      if (same.size() > static_cast<size_t>(text.end() - at)) return false;
+      uint64_t unlike = 0;
+      size_t i = 0;
+      for (; i + 8 < same.size(); i += 8)
+        unlike |= plain::word_at(at + i) ^ plain::word_at(&same[i]);
+      unlike |= (plain::word_at(at + i) ^ plain::word_at(&same[i])) << (8 * (i + 8 - same.size()));
+      at += same.size();
+      return unlike == 0;
+    };
+    for (Member& member : members_) {
+      if (!skip(member.before) || at == text.end()) return 0;
+      at = read_plain_value(at, member.cell);
+      if (!at) return 0;
+    }
+    if (members_.empty() || !skip(line_end_)) return 0;
+    return at - text.data() + (at != text.end() && at[-1] == '\r' && *at == '\n');
+  }
+
+  void parse(std::string_view line) {
+    members_.clear();
+    const char* rest = line.data();
+    const auto add = [&](std::optional<uint32_t> number, Cell cell, std::string_view token) {
+      const bool is_string = token.starts_with('"');
+      if (is_string) {
+        // The parser's own copy lasts only until the next line.
+        const size_t start = unescaped_.size();
+        unescaped_.insert(unescaped_.end(), cell.text.begin(), cell.text.end());
+        cell.text = {unescaped_.data() + start, cell.text.size()};
+      }
+      members_.push_back({{rest, token.data()}, number, cell});
+      rest = is_string || cell.kind != Cell::Kind::text ? token.end() : cell.text.end();
+    };
+    parser_.parse(*window_, trim(line), [&](std::string_view key) { return admits(key); }, add);
+    line_end_ = {rest, line.end()};
+  }
+
+  bool admits(std::string_view key) {
+    if (others_ == Others::passed_over) return false;
+    if (others_ == Others::refused) {
+      throw error(ErrorKind::data, "this is an extra column")
+          .with_remedy("list the columns to load, as in COPY t (a, b) FROM ...");
+    }
+    if (columns_.size() == limits::columns)
+      throw error(ErrorKind::resources, "the keys pass the limit of {} columns", limits::columns);
+    columns_.push_back({std::string(key), true});
+    return true;
   }
 
   std::shared_ptr<TextWindow> window_;
-  std::vector<uint32_t> columns_;
-  std::vector<std::optional<size_t>> column_of_;  ///< For each name.
-  bool allows_others_;
+  Others others_;
   ObjectParser parser_;
+  std::vector<Column> columns_;
+  std::vector<Member> members_;  ///< Of the last line.
+  std::string_view line_end_;    ///< All that follows its last value.
+  Buffer<char> unescaped_;
   size_t parsed_bytes_ = 0;
   Buffer<size_t> row_offsets_;
   std::optional<Error> fault_;
@@ -231,31 +329,34 @@ bool starts_as_json(TextWindow& window) {
   return rest.empty() || rest.starts_with('"') || rest.starts_with('}');
 }
 
-std::vector<JsonKey> json_keys(TextWindow window, const std::function<bool()>& goes_on) {
-  ObjectParser parser;
-  std::vector<JsonKey> keys;
-  const auto add = [&](std::string_view key) {
-    if (keys.size() == limits::columns)
-      throw error(ErrorKind::resources, "the keys pass the limit of {} columns", limits::columns);
-    keys.push_back({std::string(key)});
-    return true;
-  };
-  const auto note = [&](uint32_t number, const Cell& cell) {
-    keys[number].has_text |= cell.kind == Cell::Kind::text;
-  };
-  for (bool more = true; more && !window.peek_line(0).empty();) {
-    window.consume(visit_lines(window, [&](std::string_view line) {
-      parser.parse(window, line, add, note);
-      return more = goes_on();
-    }));
+std::vector<GuessedColumn> survey_json(TextWindow window, const Notation& notation,
+                                       const std::function<bool()>& goes_on) {
+  JsonReader reader(std::make_shared<TextWindow>(std::move(window)), JsonReader::Others::added);
+  const NotationReader values(notation);
+  std::vector<GuessedColumn> keys;
+  for (size_t most_rows = 1; const auto rows = reader.next_rows(most_rows);) {
+    for (uint32_t i = 0; i < reader.columns().size(); ++i) {
+      if (i == keys.size()) keys.push_back({reader.columns()[i].name});
+      if (reader.columns()[i].has_text) keys[i].guess.admit_quoted();
+      keys[i].guess.admit(reader.cells(i), values);
+    }
+    if (*rows == 0) continue;
+    if (!goes_on()) break;
+    most_rows = SIZE_MAX;
   }
   return keys;
 }
 
-std::unique_ptr<FileReader> read_json(std::shared_ptr<TextWindow> window,
+std::unique_ptr<CellReader> read_json(std::shared_ptr<TextWindow> window,
                                       const std::vector<std::string>& names,
-                                      std::vector<uint32_t> columns, bool allows_others) {
-  return std::make_unique<JsonReader>(std::move(window), names, std::move(columns), allows_others);
+                                      std::span<const TextColumn> wanted, bool allows_others) {
+  auto reader = std::make_unique<JsonReader>(
+      std::move(window),
+      allows_others ? JsonReader::Others::passed_over : JsonReader::Others::refused);
+  std::vector<bool> is_wanted(names.size());
+  for (const TextColumn& column : wanted) is_wanted.at(column.position) = true;
+  for (size_t i = 0; i < names.size(); ++i) reader->add_column(names[i], is_wanted[i]);
+  return reader;
 }
 
 }  // namespace weft

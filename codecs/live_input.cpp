@@ -7,7 +7,7 @@
 #include <array>
 #include <atomic>
 
-#include "codecs/converting_reader.hpp"
+#include "codecs/csv_outline.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/input_file.hpp"
 #include "codecs/json_file.hpp"
@@ -32,10 +32,11 @@ Error parquet_refusal(ErrorKind kind) {
 
 class LiveInput::State {
  public:
-  State(int descriptor, Format format, CsvOptions options, Schema columns, bool allows_others)
+  State(int descriptor, Format format, TextOptions options, Schema columns, bool allows_others)
       : descriptor_(descriptor),
-        window_(
-            std::make_shared<TextWindow>(owned(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)), input_name)),
+        window_(std::make_shared<TextWindow>(
+            bytes_of_pipe(owned(fcntl(descriptor, F_DUPFD_CLOEXEC, 0))), input_name,
+            options.encoding)),
         alarm_(owned(eventfd(0, EFD_CLOEXEC))),
         format_(format),
         options_(std::move(options)),
@@ -90,34 +91,21 @@ class LiveInput::State {
     InputFile file{.path = input_name, .format = format_};
     const std::vector<std::string> names = field_names(columns_);
     if (format_ == Format::json) {
-      if (!options_.null_text.empty())
+      if (!options_.null_texts.empty())
         throw error(ErrorKind::usage, "{} is JSON, but NULL is for CSV", input_name);
       file.set_text_columns(names);
+      file.csv.options = options_;
     } else {
-      const std::optional<CsvOutline> outline = outline_csv(*window_, options_, names, 1);
+      const std::optional<CsvOutline> outline = outline_live_csv(*window_, options_, names);
       if (!outline) return;
       file.csv = outline->dialect;
       file.set_text_columns(outline->names);
-      check_header(file);
     }
     check_columns({&file, 1}, columns_, allows_others_);
-    std::vector<uint32_t> positions;
-    std::vector<ConvertingReader::Column> targets;
-    for (const Field& column : columns_) {
-      positions.push_back(file.position_of(column.name).value());
-      targets.push_back({column, std::nullopt});
-    }
-    reader_.emplace(file.read_text(window_, std::move(positions)), input_name, std::move(targets));
-  }
-
-  void check_header(const InputFile& file) const {
-    const auto is_named = [&](const Field& column) {
-      return file.position_of(column.name).has_value();
-    };
-    if (std::ranges::any_of(columns_, is_named)) return;
-    throw error(ErrorKind::data, "{}, line {}: the header names none of the columns", input_name,
-                file.csv.skipped_lines)
-        .with_remedy("if there is no header, add (HEADER false)");
+    std::vector<TextColumn> wanted;
+    for (const Field& column : columns_)
+      wanted.push_back({file.position_of(column.name).value(), column});
+    reader_ = file.read_text(window_, std::move(wanted));
   }
 
   int descriptor_;
@@ -125,15 +113,15 @@ class LiveInput::State {
   File alarm_;
   std::atomic<bool> interrupted_ = false;
   Format format_;
-  CsvOptions options_;
+  TextOptions options_;
   Schema columns_;
   bool allows_others_;
-  std::optional<ConvertingReader> reader_;
+  std::unique_ptr<FileReader> reader_;
   std::optional<Batch> rows_;
   std::optional<Error> fault_;
 };
 
-LiveInput::LiveInput(int descriptor, Format format, CsvOptions options, Schema columns,
+LiveInput::LiveInput(int descriptor, Format format, TextOptions options, Schema columns,
                      bool allows_other_columns)
     : state_(std::make_unique<State>(descriptor, format, std::move(options), std::move(columns),
                                      allows_other_columns)) {}

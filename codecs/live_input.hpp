@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "codecs/csv_file.hpp"
+#include "codecs/file_reader.hpp"
+#include "codecs/text_options.hpp"
 
 namespace weft {
 
@@ -14,7 +15,7 @@ class LiveInput {
   using Format = FileFormat;
 
   /// The descriptor stays the caller's. Throws `ErrorKind::usage` for Parquet.
-  LiveInput(int descriptor, Format format, CsvOptions options, Schema columns,
+  LiveInput(int descriptor, Format format, TextOptions options, Schema columns,
             bool allows_other_columns);
   LiveInput(const LiveInput&) = delete;
   LiveInput& operator=(const LiveInput&) = delete;

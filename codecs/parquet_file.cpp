@@ -138,8 +138,6 @@ class ParquetReader final : public FileReader {
     return fmt::format("row {}", first_row_ + row + 1);
   }
 
-  bool gives_cells() const override { return false; }
-
  private:
   struct Column {
     int leaf;

@@ -4,7 +4,6 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <thread>
 
@@ -18,6 +17,7 @@
 #include "codecs/errors.hpp"
 #include "codecs/hash.hpp"
 #include "codecs/location.hpp"
+#include "codecs/side_by_side.hpp"
 
 namespace weft {
 namespace {
@@ -98,25 +98,7 @@ void for_each_file(size_t count, bool on_s3, const std::function<void(size_t)>& 
   constexpr size_t most_threads = 16;
   const size_t threads =
       on_s3 ? count / 4 : std::min<size_t>(count / 64, std::thread::hardware_concurrency());
-  std::vector<std::exception_ptr> failures(count);
-  std::atomic<size_t> next = 0;
-  const auto take_turns = [&] {
-    for (size_t number = next++; number < count; number = next++) {
-      try {
-        work(number);
-      } catch (...) {
-        failures[number] = std::current_exception();
-        next = count;
-      }
-    }
-  };
-  std::vector<std::jthread> others;
-  while (others.size() + 1 < std::min(threads, most_threads)) others.emplace_back(take_turns);
-  take_turns();
-  others.clear();
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
+  side_by_side(count, work, std::clamp<size_t>(threads, 1, most_threads));
 }
 
 }  // namespace weft

@@ -139,8 +139,5 @@ struct Feed {
   fromInput @1 :Bool;
   columns @2 :List(UInt32);  # Those that the statement lists; none if it lists none.
   format @3 :UInt8;
-  delimiter @4 :UInt8;
-  header @5 :Bool;
-  skippedLines @6 :UInt32;
-  nullText @7 :Text;
+  options @4 :Data;  # A message of the TextOptions in files.capnp.
 }

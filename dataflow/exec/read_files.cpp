@@ -1,9 +1,9 @@
 #include "dataflow/exec/read_files.hpp"
 
 #include "codecs/arrow_file.hpp"
-#include "codecs/csv_file.hpp"
-#include "codecs/json_file.hpp"
+#include "codecs/input_file.hpp"
 #include "codecs/message.hpp"
+#include "codecs/wire_text_options.hpp"
 #include "dataflow/exec/operator.hpp"
 
 namespace weft {
@@ -51,24 +51,31 @@ class ReadFiles final : public Operator {
 
 std::unique_ptr<FileReader> SliceReader::open_file(wire::FileSlice::Reader slice,
                                                    const UserInput& input,
-                                                   std::vector<uint32_t> positions) {
+                                                   const std::vector<uint32_t>& positions) {
   if (slice.isParquet()) {
     return read_parquet(input, footer_, positions, slice.getParquet().getFirst(),
                         slice.getParquet().getCount());
   }
   if (slice.isArrow())
     return read_arrow(input, positions, slice.getArrow().getFirst(), slice.getArrow().getCount());
-  auto window = std::make_shared<TextWindow>(TextWindow::open(input.path));
+  InputFile file{.path = input.path.name, .csv = {read_text_options(slice.getOptions())}};
   if (slice.isJson()) {
-    return read_json(std::move(window), read_strings(slice.getJson().getNames()),
-                     std::move(positions), slice.getJson().getAllowsOtherKeys());
+    file.format = FileFormat::json;
+    file.set_text_columns(read_strings(slice.getJson().getNames()));
+    file.allows_other_keys = slice.getJson().getAllowsOtherKeys();
+  } else {
+    file.csv.column_count = slice.getCsv().getColumnCount();
+    file.csv.named_count = slice.getCsv().getNamedCount();
+    file.csv.padded = slice.getCsv().getPadded();
   }
-  const auto csv = slice.getCsv();
-  return read_csv(
-      std::move(window),
-      {static_cast<char>(csv.getDelimiter()), csv.getSkippedLines(), csv.getColumnCount(),
-       csv.getNamedCount(), csv.getPadded(), std::string(view(csv.getNullText()))},
-      std::move(positions));
+  std::vector<TextColumn> wanted;
+  for (size_t i = 0; i < slice.getColumns().size(); ++i) {
+    if (slice.getColumns()[i].isPosition())
+      wanted.push_back({positions[wanted.size()], columns_.at(i)});
+  }
+  return file.read_text(std::make_shared<TextWindow>(TextWindow::open(
+                            input, file.csv.options.encoding, {slice.getBegin(), slice.getEnd()})),
+                        std::move(wanted));
 }
 
 void SliceReader::open(wire::FileSlice::Reader slice) {
@@ -91,7 +98,7 @@ void SliceReader::open(wire::FileSlice::Reader slice) {
   if (input.path.name != path_.name || input.version != version_) footer_ = nullptr;
   path_ = input.path;
   version_ = input.version;
-  rows_.emplace(open_file(slice, input, std::move(positions)), path_.name, std::move(targets));
+  rows_.emplace(open_file(slice, input, positions), path_.name, std::move(targets));
 }
 
 std::optional<Batch> SliceReader::next() {

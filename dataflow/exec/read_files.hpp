@@ -21,7 +21,7 @@ class SliceReader {
 
  private:
   std::unique_ptr<FileReader> open_file(wire::FileSlice::Reader slice, const UserInput& input,
-                                        std::vector<uint32_t> positions);
+                                        const std::vector<uint32_t>& positions);
   void check_version() const;
 
   Schema columns_;

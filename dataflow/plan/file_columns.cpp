@@ -8,7 +8,7 @@
 #include "codecs/limits.hpp"
 #include "codecs/names.hpp"
 #include "dataflow/function/coercion.hpp"
-#include "dataflow/plan/text_files.hpp"
+#include "dataflow/plan/text_types.hpp"
 
 namespace weft::plan {
 namespace {

@@ -53,7 +53,7 @@ FileFormat format_of(const UserInput& input) {
 }
 
 InputFile describe(const UserPath& path, const fs::path& stem, const FileOptions& options,
-                   std::span<const std::string> expected) {
+                   std::span<const std::string> expected, const Cancellation& cancellation) {
   const UserInput input = UserInput::open(path);
   InputFile file{
       .path = path.name,
@@ -63,7 +63,7 @@ InputFile describe(const UserPath& path, const fs::path& stem, const FileOptions
       .format = options.format == FileFormat::detect ? format_of(input) : options.format};
   if (options.reads_folder_keys) file.keys = folder_keys(path.name, stem);
   if (file.is_text()) {
-    describe_text(file, options, expected);
+    describe_text(file, input, options.csv, expected, cancellation);
   } else {
     FileOutline outline =
         file.format == FileFormat::parquet ? outline_parquet(input) : outline_arrow(input);
@@ -86,7 +86,7 @@ std::vector<InputFile> list_files(const std::string& pattern, const PathPolicy& 
   std::vector<InputFile> files(matches.files.size());
   for_each_file(files.size(), is_on_s3(pattern), [&](size_t i) {
     cancellation.check();
-    files[i] = describe(matches.files[i], matches.stem, options, expected);
+    files[i] = describe(matches.files[i], matches.stem, options, expected, cancellation);
   });
   return files;
 }

@@ -14,7 +14,7 @@ struct FileOptions {
   using Format = FileFormat;
 
   Format format = Format::detect;
-  CsvOptions csv;
+  TextOptions csv;
   bool reads_folder_keys = true;
 };
 

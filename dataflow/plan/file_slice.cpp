@@ -2,13 +2,18 @@
 
 #include <numeric>
 
+#include "codecs/wire_text_options.hpp"
+
 namespace weft::plan {
 namespace {
 
 /// Row groups are read together until they reach this.
 constexpr size_t slice_rows = 500'000;
 
-void describe_text(wire::FileSlice::Builder out, const InputFile& file) {
+void describe_text(wire::FileSlice::Builder out, const InputFile& file, ByteRange piece) {
+  write_text_options(out.initOptions(), file.csv.options);
+  out.setBegin(piece.begin);
+  out.setEnd(piece.end);
   if (file.format == FileFormat::json) {
     auto keys = out.initJson().initNames(file.columns.size());
     for (size_t i = 0; i < file.columns.size(); ++i) keys.set(i, as_text(file.columns[i].name));
@@ -16,12 +21,9 @@ void describe_text(wire::FileSlice::Builder out, const InputFile& file) {
     return;
   }
   auto csv = out.initCsv();
-  csv.setDelimiter(file.csv.delimiter);
-  csv.setSkippedLines(file.csv.skipped_lines);
   csv.setColumnCount(file.csv.column_count);
   csv.setNamedCount(file.csv.named_count);
   csv.setPadded(file.csv.padded);
-  csv.setNullText(as_text(file.csv.null_text));
 }
 
 }  // namespace
@@ -49,8 +51,10 @@ std::vector<FilePart> slices_of(const InputFile& file, const Schema& columns,
                        describe_stretch(out);
                      })});
   };
-  if (file.is_text())
-    add(file.guessed_rows(), [&](wire::FileSlice::Builder out) { describe_text(out, file); });
+  for (size_t i = 0; file.is_text() && i < file.pieces.size(); ++i) {
+    add(file.guessed_rows() / file.pieces.size(),
+        [&](wire::FileSlice::Builder out) { describe_text(out, file, file.pieces[i]); });
+  }
   for (auto next = row_groups.begin(); next != row_groups.end();) {
     const uint32_t first = *next;
     uint32_t count = 0;

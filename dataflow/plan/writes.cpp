@@ -5,6 +5,7 @@
 
 #include "codecs/errors.hpp"
 #include "codecs/names.hpp"
+#include "codecs/wire_text_options.hpp"
 #include "dataflow/plan/definitions.hpp"
 #include "dataflow/plan/file_options.hpp"
 #include "dataflow/plan/file_set.hpp"
@@ -106,10 +107,9 @@ struct Target {
       if (!options) return;
       out.setFromInput(true);
       out.setFormat(static_cast<uint8_t>(options->format));
-      out.setDelimiter(options->csv.delimiter);
-      out.setHeader(options->csv.header);
-      out.setSkippedLines(options->csv.skipped_lines);
-      out.setNullText(as_text(options->csv.null_text));
+      const auto text = Message<wire::TextOptions>::build(
+          [&](wire::TextOptions::Builder to) { write_text_options(to, options->csv); });
+      out.setOptions(as_data(text.bytes()));
     })}};
   }
 };
@@ -179,6 +179,8 @@ Addition bind_write(const ast::Copy& copy, Binder& binder) {
       throw mistake(copy.path.at, "{} cannot be read from standard input",
                     options.format == FileFormat::arrow ? "Arrow" : "Parquet");
     }
+    if (options.format == FileOptions::Format::arrow)
+      throw mistake(copy.path.at, "Arrow cannot be read from standard input");
     return target.fed_by_client(&options, !copy.columns.empty());
   }
   return located(copy.path.at, [&]() -> Addition {

@@ -8,6 +8,7 @@
 #include <boost/test/unit_test.hpp>
 #include <fmt/format.h>
 
+#include "codecs/file.hpp"
 #include "tests/model/random.hpp"
 #include "tests/support/batch_text.hpp"
 #include "tests/support/sql.hpp"
@@ -24,7 +25,7 @@ std::array<int, 2> make_pipe() {
 /// A pipe into the columns `id` and `name`.
 class Feed {
  public:
-  explicit Feed(CsvOptions options = {}, bool allows_others = false,
+  explicit Feed(TextOptions options = {}, bool allows_others = false,
                 FileFormat format = FileFormat::detect)
       : input(ends_[0], format, std::move(options), {{"id", types::int32}, {"name", types::string}},
               allows_others) {}
@@ -120,7 +121,7 @@ BOOST_AUTO_TEST_CASE(parquet_and_compressed_input_are_refused) {
 }
 
 BOOST_AUTO_TEST_CASE(a_spelling_of_null_is_refused_for_json) {
-  CHECK_CONTAINS(Feed({.null_text = "NA"}).send("{}\n"), "is JSON, but NULL is for CSV");
+  CHECK_CONTAINS(Feed({.null_texts = {"NA"}}).send("{}\n"), "is JSON, but NULL is for CSV");
 }
 
 BOOST_AUTO_TEST_CASE(any_cuts_give_the_same_rows_and_the_same_fault) {
@@ -128,18 +129,22 @@ BOOST_AUTO_TEST_CASE(any_cuts_give_the_same_rows_and_the_same_fault) {
   const std::string json =
       "\xEF\xBB\xBFtitle\r\n\r\n{\"name\":\"é\\r\\n\\\"\",\"id\":1}\r\n\r\n \r\n{\"id\":2}\r\n";
   const std::string rows = "1|é\r\n\";2|NULL;";
+  const std::string not_utf8 =
+      ": the text is not UTF-8\n"
+      "  name its encoding in an option such as ENCODING 'windows-1252' or 'utf-16'";
   const std::string fault = "standard input, line ";
   const std::vector<std::pair<std::string, std::string>> cases{
       {csv + "3,c", "3|c;end"},
       {csv + "  \r\nx,c\r\n4\r\n", fault + "9, column id: cannot convert 'x' to INT"},
       {csv + "3\r\nx,d\r\n", fault + "8: the row has 1 column, but the first has 2"},
-      {csv + "3,\xE9\r\n4\r\n", fault + "8: the text is not UTF-8\n  save the file as UTF-8"},
-      {csv + "3,\"c\r\n4,d\r\n", fault + "8: a quote is opened and never closed"},
+      {csv + "3,\xE9\r\n4\r\n", fault + "8" + not_utf8},
+      {csv + "3,\"c\r\n4,d\r\n",
+       fault + "8: a quote is opened and never closed\n  add the option ESCAPE '\\' if a backslash "
+               "protects quotes, or QUOTE '' if they are plain text"},
       {json + R"({"id":3})", "3|NULL;end"},
       {json + "{\"id\":\"x\"}\r\n[]\r\n", fault + "7, column id: cannot convert 'x' to INT"},
       {json + "{\"id\":3,\"ID\":4}\r\n", fault + "7, column ID: the object has this key twice"},
-      {json + "{\"name\":\"\xE9\"}\r\n",
-       fault + "7: the text is not UTF-8\n  save the file as UTF-8"},
+      {json + "{\"name\":\"\xE9\"}\r\n", fault + "7" + not_utf8},
   };
   model::for_seeds(40, [&](model::Random& random) {
     for (const auto& [text, ending] : cases) {

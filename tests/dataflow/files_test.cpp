@@ -160,7 +160,7 @@ BOOST_AUTO_TEST_CASE(options_override_what_would_be_detected) {
 BOOST_AUTO_TEST_CASE(a_wrong_option_is_refused) {
   CHECK_CONTAINS(copy_csv("id,name\n", "(DELIMETER ';')"), "did you mean DELIMITER?");
   CHECK_CONTAINS(copy_csv("id,name\n", "(DELIMITER ';;')"), "must be one character");
-  CHECK_CONTAINS(copy_csv("id,name\n", "(FORMAT xml)"), "must be csv, json or parquet");
+  CHECK_CONTAINS(copy_csv("id,name\n", "(FORMAT xml)"), "must be csv, json, parquet or arrow");
   CHECK_CONTAINS(copy_csv("id,name\n", "(SKIP -1)"), "cannot be negative");
 }
 

@@ -124,9 +124,9 @@ BOOST_AUTO_TEST_CASE(the_example_script_gives_the_known_ratios) {
              "2026-01-03,AAPL,1.0\n2026-01-03,MSFT,0.0\n");
 }
 
-BOOST_AUTO_TEST_CASE(the_examples_of_functions_give_the_rows_that_they_end_with) {
-  for (const char* file :
-       {"examples/funnel.sql", "examples/kmeans.sql", "examples/least_squares.sql"})
+BOOST_AUTO_TEST_CASE(the_examples_of_functions_and_files_give_the_rows_that_they_end_with) {
+  for (const char* file : {"examples/funnel.sql", "examples/kmeans.sql",
+                           "examples/least_squares.sql", "examples/load_csv.sql"})
     check_case(read_case(file), {});
   auto plugin = read_case("examples/cancel_ratio_plugin.sql");
   const std::string_view usual = "build/lib";

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 from cluster_jobs import measure_cluster
+from csv_jobs import compare_text
 from datasets import Dataset, Settings, Shape
 from export_jobs import compare_exports
 from file_jobs import compare_files
@@ -20,7 +21,7 @@ from stream_jobs import measure_streams
 from verdicts import report
 from weft_runs import as_mr
 
-TABLE_PARTS = ("load", "queries", "more", "feeding", "memory", "functions", "files", "export")
+TABLE_PARTS = ("load", "queries", "more", "feeding", "memory", "functions", "files", "export", "csv")
 CASES = ("small", "hash", "day")
 SMALL_REPEATS = 30
 
@@ -88,6 +89,8 @@ def main() -> None:
         agreed &= compare_files(full)
     if "export" in wanted:
         agreed &= compare_exports(full)
+    if "csv" in wanted:
+        compare_text(full)
     if "feeding" in wanted:
         measure_feeding(full)
     if "memory" in wanted:
