@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(weft VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WEFT_BUILD_TESTS "Build the tests" ON)
-option(WEFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(WEFT_SANITIZE "" CACHE STRING "The sanitizers to build with: address,undefined or thread")
 option(WEFT_FUZZ "Link the fuzzers, which needs Clang" OFF)
 option(WEFT_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
