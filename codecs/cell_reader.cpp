@@ -206,7 +206,7 @@ class Conversion {
   Vector moments() {
     if (type_ == types::date) {
       return fill_integers([dates = plain::DateReader()](Text cell, int64_t& value) mutable {
-        return cell.size() == plain::DateReader::size && dates.read(cell.data(), value);
+        return cell.size() == plain::DateReader::size && dates.read(&cell.front(), value);
       });
     }
     return fill_integers(

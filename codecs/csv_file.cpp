@@ -89,8 +89,9 @@ class CsvReader final : public CellReader {
     const size_t columns = dialect_.column_count;
     const bool all_named = dialect_.named_count == columns;
     for (uint32_t row = 0; row < end; ++row) {
-      const auto first = static_cast<uint8_t>(text[scanner_.start_of(row)]);
-      const bool is_usual = scanner_.cell_count(row) == columns && all_named && first > ' ' &&
+      const char first = text[scanner_.start_of(row)];
+      const bool is_usual = scanner_.cell_count(row) == columns && all_named &&
+                            static_cast<uint8_t>(first) > ' ' &&
                             first != dialect_.options.delimiter;
       if (is_usual || holds_data(row)) {
         kept_[count++] = row;
@@ -109,7 +110,7 @@ class CsvReader final : public CellReader {
       const std::string_view cell = trim(scanner_.raw_cell(row, column));
       const bool is_pair_of_quotes = cell.size() == 2 && cell[0] == dialect_.options.quote &&
                                      cell[1] == dialect_.options.quote;
-      if (!cell.empty() && !(is_pair_of_quotes && column >= dialect_.named_count)) return false;
+      if (!cell.empty() && (!is_pair_of_quotes || column < dialect_.named_count)) return false;
     }
     return true;
   }
@@ -120,7 +121,7 @@ class CsvReader final : public CellReader {
     if (columns == 1 || dialect_.options.keeps_empty_rows) return true;
     for (size_t column = 0; column < dialect_.named_count; ++column) {
       const std::string_view cell = scanner_.raw_cell(row, column);
-      if (!cell.empty() && !(dialect_.padded && cell == " ")) return true;
+      if (!cell.empty() && (!dialect_.padded || cell != " ")) return true;
     }
     return false;
   }

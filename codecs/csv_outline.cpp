@@ -37,11 +37,10 @@ class Sample {
     for (size_t at = 0; at < scanner.rows() && rows_.size() < most_rows; ++at) {
       Row row = row_of(scanner, at);
       const std::string_view line = text.substr(row.start, row.end - row.start);
-      const bool is_bare = line.find_first_not_of(",;\t| \r\n") == std::string::npos;
+      const bool is_bare = line.find_first_not_of(",;\t| \r\n") == std::string::npos ||
+                           (row.filled() == 0 && line.find(options.quote) == std::string::npos);
       const bool is_data = !options.header && options.keeps_empty_rows && row.cells.size() > 1;
-      if (is_data ||
-          !(is_bare || (row.filled() == 0 && line.find(options.quote) == std::string::npos)))
-        rows_.push_back(std::move(row));
+      if (is_data || !is_bare) rows_.push_back(std::move(row));
     }
     if (!options.header || rows_.empty()) return;
     size_t most_above = 0;

@@ -288,7 +288,7 @@ class JsonReader final : public CellReader {
         unescaped_.insert(unescaped_.end(), cell.text.begin(), cell.text.end());
         cell.text = {unescaped_.data() + start, cell.text.size()};
       }
-      members_.push_back({{rest, token.data()}, number, cell});
+      members_.push_back({{rest, token.begin()}, number, cell});
       rest = is_string || cell.kind != Cell::Kind::text ? token.end() : cell.text.end();
     };
     parser_.parse(*window_, trim(line), [&](std::string_view key) { return admits(key); }, add);

@@ -150,7 +150,7 @@ struct Clock {
 inline bool read_clock(std::string_view text, Clock& clock) {
   constexpr uint64_t colons = 0x0000FF0000FF0000;
   if (text.size() < 8) return false;
-  const uint64_t word = word_at(text.data()) ^ word_at("00:00:00");
+  const uint64_t word = word_at(&text.front()) ^ word_at("00:00:00");
   const uint64_t pairs = word * 10 + (word >> 8);
   const uint64_t hour = pairs & 0xFF;
   const uint64_t minute = (pairs >> 24) & 0xFF;
@@ -171,7 +171,7 @@ inline bool read_moment(std::string_view text, DateReader& dates, Clock& clock) 
   std::string_view rest = text.substr(DateReader::size + 1);
   rest.remove_suffix(rest.ends_with('Z') ? 1 : rest.ends_with("+00") ? 3 : 0);
   int64_t days = 0;
-  if ((between != ' ' && between != 'T') || !dates.read(text.data(), days) ||
+  if ((between != ' ' && between != 'T') || !dates.read(&text.front(), days) ||
       !read_clock(rest, clock))
     return false;
   clock.seconds += days * 86'400;

@@ -11,21 +11,21 @@ namespace {
 
 using Text = std::string_view;
 
-enum Form : uint32_t {
-  words = 1 << 0,
-  code = 1 << 1,  ///< Digits that a number would not keep, as in 000001.
-  boolean = 1 << 2,
-  integer = 1 << 3,
-  long_integer = 1 << 4,  ///< Too long for a DOUBLE.
-  fraction = 1 << 5,
-  date = 1 << 6,
-  clock = 1 << 7,
-  moment = 1 << 8,
-  nanoseconds = 1 << 9,
-  zoned = 1 << 10,
-  year_last = 1 << 11,
-  quoted = 1 << 12,
-};
+/// The ways in which a cell may be written.
+constexpr uint32_t words = 1 << 0;
+constexpr uint32_t code = 1 << 1;  ///< Digits that a number would not keep, as in 000001.
+constexpr uint32_t boolean = 1 << 2;
+constexpr uint32_t integer = 1 << 3;
+constexpr uint32_t long_integer = 1 << 4;  ///< Too long for a DOUBLE.
+constexpr uint32_t fraction = 1 << 5;
+constexpr uint32_t date = 1 << 6;
+constexpr uint32_t clock = 1 << 7;
+constexpr uint32_t moment = 1 << 8;
+constexpr uint32_t nanoseconds = 1 << 9;
+constexpr uint32_t zoned = 1 << 10;
+constexpr uint32_t year_last = 1 << 11;
+constexpr uint32_t quoted = 1 << 12;
+constexpr uint32_t blank = 1 << 13;
 constexpr uint32_t numbers = integer | long_integer | fraction;
 constexpr uint32_t instants = date | moment | nanoseconds | zoned | year_last;
 constexpr size_t double_digits = 15;
@@ -60,7 +60,7 @@ uint32_t instant_form(Text text, const NotationReader& notation) {
 
 uint32_t form_of(Text text, const NotationReader& notation) {
   text = trim(text);
-  if (text.empty()) return 0;
+  if (text.empty()) return blank;
   if (same_name(text, "true") || same_name(text, "false")) return boolean;
   // A format such as %Y%m%d comes before numbers.
   if (notation.read_moment(text)) return instant_form(text, notation);
@@ -121,14 +121,15 @@ size_t count_known(Cells cells, uint32_t forms, const NotationReader& notation) 
   return count_while(cells, [=](Text cell) mutable {
     int64_t days = 0;
     return (forms & date) != 0 && cell.size() == plain::DateReader::size &&
-           dates.read(cell.data(), days);
+           dates.read(&cell.front(), days);
   });
 }
 
 /// Nothing if no further cell could make the column other than text.
 std::optional<Type> type_of(uint32_t forms) {
-  if ((forms & quoted) != 0 && (forms & (boolean | numbers | year_last)) != 0) return std::nullopt;
-  forms &= ~quoted;
+  if ((forms & quoted) != 0 && (forms & (boolean | numbers | year_last | blank)) != 0)
+    return std::nullopt;
+  forms &= ~(quoted | blank);
   if (forms == 0) return types::string;
   if (forms == boolean) return types::boolean;
   if (forms == clock) return types::time();
@@ -149,7 +150,7 @@ void TypeGuess::admit(Cells cells, const NotationReader& notation) {
   while (type_of(forms_)) {
     cells = cells.subspan(count_known(cells, forms_, notation));
     if (cells.empty()) return;
-    if (cells.front() != last) admit(last = cells.front(), notation);
+    if (cells.front() != last || last.empty()) admit(last = cells.front(), notation);
     cells = cells.subspan(1);
   }
 }
@@ -163,6 +164,8 @@ void TypeGuess::admit_quoted() { forms_ |= quoted; }
 Type TypeGuess::type() const { return type_of(forms_).value_or(types::string); }
 
 bool TypeGuess::is_text_for_good() const { return !type_of(forms_); }
+
+bool TypeGuess::has_values() const { return (forms_ & ~blank) != 0; }
 
 bool TypeGuess::has_words() const { return (forms_ & words) != 0; }
 

@@ -21,7 +21,7 @@ class TypeGuess {
   Type type() const;
   /// Whether no further cell could change the type from STRING.
   bool is_text_for_good() const;
-  bool has_values() const { return forms_ != 0; }
+  bool has_values() const;
   /// Whether some cell is words, as a column's name is, and not a value or a code of digits.
   bool has_words() const;
 

@@ -62,7 +62,7 @@ void survey(Piece& piece, const Guesses& given, bool all_text, const Cancellatio
 }
 
 /// Gives each JSON file the keys of them all, since a key may be absent from any object.
-void unite_json_keys(std::span<const Piece> pieces) {
+void unite_json_keys(std::span<InputFile> files, std::span<const Piece> pieces) {
   Guesses all;
   std::unordered_map<InputFile*, Guesses> own;
   for (const Piece& piece : pieces) {
@@ -73,12 +73,13 @@ void unite_json_keys(std::span<const Piece> pieces) {
       if (piece.file->key(column.name)) of_file.add(column);
     }
   }
-  for (const auto& [file, of_file] : own) {
+  for (InputFile& file : files) {
+    if (file.format != FileFormat::json) continue;
     std::vector<std::string> names;
     for (const GuessedColumn& key : all.columns) {
-      if (!file->key(key.name) || of_file.has(key.name)) names.push_back(key.name);
+      if (!file.key(key.name) || own[&file].has(key.name)) names.push_back(key.name);
     }
-    file->set_text_columns(names);
+    file.set_text_columns(names);
   }
 }
 
@@ -97,7 +98,7 @@ Schema infer_text_columns(std::span<InputFile> files, const ColumnChoices& choic
   for (const Field& field : choices.types) given.add({field.name});
   side_by_side(pieces.size(),
                [&](size_t i) { survey(pieces[i], given, choices.all_text, cancellation); });
-  unite_json_keys(pieces);
+  unite_json_keys(files, pieces);
   Guesses all;
   for (const Piece& piece : pieces) {
     for (const GuessedColumn& column : piece.columns) all.add(column);

@@ -103,6 +103,7 @@ BOOST_AUTO_TEST_CASE(a_string_stays_text_unless_it_is_a_date_or_a_time) {
   BOOST_TEST(inferred({"1", "\"2\""}) == "string");
   BOOST_TEST(inferred({"\"true\""}) == "string");
   BOOST_TEST(inferred({"\"20260102\""}) == "string");
+  BOOST_TEST(inferred({"\"2026-01-02\"", "\"\""}) == "string");
   BOOST_TEST(inferred({"[1]"}) == "string");
   BOOST_TEST(inferred({"\"2026-01-02\""}) == "date32[day]");
   BOOST_TEST(inferred({"\"2026-01-02T09:30:00\""}) == "timestamp[us]");

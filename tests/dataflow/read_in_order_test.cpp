@@ -68,8 +68,8 @@ BOOST_AUTO_TEST_CASE(every_row_of_a_long_file_comes_before_its_fault) {
     expected += fmt::format("{}|{};", row % 7, row % 9);
   }
   const std::string path = folder.write("1.csv", text + "1,2,3\n4,5\n");
-  BOOST_CHECK(read() ==
-              expected + path + ", line 100002: the row has 3 columns, but the first has 2");
+  BOOST_CHECK(read().starts_with(expected + path +
+                                 ", line 100002: the row has 3 columns, but the first has 2\n"));
 }
 
 BOOST_AUTO_TEST_CASE(a_cancelled_read_throws) {

@@ -47,6 +47,14 @@ BOOST_AUTO_TEST_CASE(a_file_a_folder_and_a_glob_are_read_and_pruned) {
                     "sum(id) FROM t") == "10");
 }
 
+BOOST_AUTO_TEST_CASE(a_big_text_file_is_read_in_pieces) {
+  std::string text = "id,note\n";
+  for (int id = 1; id <= 600'000; ++id) text += fmt::format("{},\"one line\nand more\"\n", id);
+  put("text/big.csv", text);
+  BOOST_TEST(ask("SELECT sum(id), count(DISTINCT note) FROM 's3://weft/text/big.csv'") ==
+             "180000300000|1");
+}
+
 BOOST_AUTO_TEST_CASE(what_is_not_there_is_named) {
   CHECK_CONTAINS(failure("FROM 's3://weft/lak'"), "there is no file or folder s3://weft/lak");
   CHECK_CONTAINS(failure("FROM 's3://weft/lake/*.csv'"), "no file matches s3://weft/lake/*.csv");

@@ -65,6 +65,12 @@ BOOST_AUTO_TEST_CASE(csv_lines_are_processed_as_they_arrive) {
   BOOST_TEST(outcome.out == "k,total\na,1\na,3\n\"b\nc\",4\na,13\n");
 }
 
+BOOST_AUTO_TEST_CASE(standard_input_follows_the_options_of_files) {
+  const Outcome outcome =
+      run(totals + "COPY s FROM STDIN (THOUSANDS '.', ENCODING 'latin-1')", "k;v\n\xE9;1.200\n");
+  BOOST_TEST(outcome.out == "k,total\né,1200\n");
+}
+
 BOOST_AUTO_TEST_CASE(json_lines_are_processed_as_they_arrive) {
   Piped weft(totals + "COPY s FROM STDIN (FORMAT json)");
   weft.exchange("{\"k\": \"a\", \"v\": 1}\n{\"v\": 2, ", "k,total\na,1\n");

@@ -21,7 +21,17 @@ from stream_jobs import measure_streams
 from verdicts import report
 from weft_runs import as_mr
 
-TABLE_PARTS = ("load", "queries", "more", "feeding", "memory", "functions", "files", "export", "csv")
+TABLE_PARTS = (
+    "load",
+    "queries",
+    "more",
+    "feeding",
+    "memory",
+    "functions",
+    "files",
+    "export",
+    "csv",
+)
 CASES = ("small", "hash", "day")
 SMALL_REPEATS = 30
 
