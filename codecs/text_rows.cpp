@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include <fmt/format.h>
+#include <weft/error.hpp>
 
 #include "codecs/format_value.hpp"
 #include "codecs/names.hpp"
@@ -132,8 +133,9 @@ void TextRows::mark_empty_rows(const Schema& schema) {
   const auto marked = std::ranges::find_if(schema, [](const Field& field) {
     return field.type.layout() != Layout::coded && field.type != types::null;
   });
-  if (schema.size() == 1 || marked == schema.end() || !null_text_.empty()) return;
-  empty_row_.assign(schema.size() - 1, delimiter_).insert(marked - schema.begin(), "\"\"");
+  if (schema.size() == 1 || !null_text_.empty()) return;
+  can_mark_ = marked != schema.end();
+  empty_row_.assign(schema.size() - 1, delimiter_).insert(can_mark_ ? marked - schema.begin() : 0, "\"\"");
 }
 
 DictionaryPtr TextRows::csv_texts(const Vector& column) const {
@@ -213,8 +215,14 @@ void TextRows::append_slice(const Batch& rows, Buffer<char>& out) const {
       *at = '"';
       at += cells.closing_size;
     }
-    if (static_cast<size_t>(at - line) + 2 == marked_size)
+    if (static_cast<size_t>(at - line) + 2 == marked_size) {
+      if (!can_mark_) {
+        throw Error(ErrorKind::data,
+                    "a row is all NULL, and in CSV of only text it would be read as a blank row",
+                    "give NULL a spelling, as in (NULL 'NA'), or filter such rows out");
+      }
       at = std::ranges::copy(empty_row_, line).out;
+    }
     *at = '}';
     at += braces;
     *at++ = '\n';

@@ -15,7 +15,7 @@ class TextRows {
   static TextRows json(const Schema& schema);
 
   /// Readers pass over a CSV line of bare delimiters. From now on a row of NULLs has `""` in its
-  /// first column that is not text, where that is NULL too.
+  /// first column that is not text, where that is NULL too. If there is none, such a row is an error.
   void mark_empty_rows(const Schema& schema);
 
   /// The line of names, which JSON does not have.
@@ -38,6 +38,7 @@ class TextRows {
   std::string null_text_;
   std::string header_;
   std::string empty_row_;  ///< Unless it is empty, the line for a row of NULLs.
+  bool can_mark_ = false;
   std::vector<Column> columns_;
 };
 

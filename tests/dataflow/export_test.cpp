@@ -159,6 +159,14 @@ BOOST_AUTO_TEST_CASE(csv_quotes_what_could_be_misread) {
   BOOST_TEST(contents_of(place("a.csv")) == "\"1.5\".\"NA\".\"\"\nNA.NA.NA\n\"0.0\".\"a.b\".c,d\n");
 }
 
+BOOST_AUTO_TEST_CASE(a_row_that_would_be_read_as_blank_is_refused) {
+  const std::string rows = "(FROM (VALUES ('a', ''), (NULL, NULL)) t(s, s2))";
+  CHECK_CONTAINS(failure_of(session, "COPY " + rows + " TO " + quoted("a.csv")), "(NULL 'NA')");
+  BOOST_TEST(!fs::exists(place("a.csv")));
+  copy(rows, "a.csv", "NULL 'NA'");
+  BOOST_TEST(answer(session, "FROM read_csv(" + quoted("a.csv") + ", nullstr = 'NA')") == "a|; NULL|NULL");
+}
+
 BOOST_AUTO_TEST_CASE(no_rows_give_a_file_with_the_columns) {
   const std::string none = "(SELECT 1 AS a, 'x' AS A WHERE false)";
   for (const std::string file : {"a.parquet", "a.arrow", "a.csv"}) {
