@@ -135,7 +135,8 @@ void TextRows::mark_empty_rows(const Schema& schema) {
   });
   if (schema.size() == 1 || !null_text_.empty()) return;
   can_mark_ = marked != schema.end();
-  empty_row_.assign(schema.size() - 1, delimiter_).insert(can_mark_ ? marked - schema.begin() : 0, "\"\"");
+  empty_row_.assign(schema.size() - 1, delimiter_)
+      .insert(can_mark_ ? marked - schema.begin() : 0, "\"\"");
 }
 
 DictionaryPtr TextRows::csv_texts(const Vector& column) const {

@@ -15,7 +15,8 @@ class TextRows {
   static TextRows json(const Schema& schema);
 
   /// Readers pass over a CSV line of bare delimiters. From now on a row of NULLs has `""` in its
-  /// first column that is not text, where that is NULL too. If there is none, such a row is an error.
+  /// first column that is not text, where that is NULL too. If there is none, such a row is an
+  /// error.
   void mark_empty_rows(const Schema& schema);
 
   /// The line of names, which JSON does not have.

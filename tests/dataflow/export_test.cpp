@@ -164,7 +164,8 @@ BOOST_AUTO_TEST_CASE(a_row_that_would_be_read_as_blank_is_refused) {
   CHECK_CONTAINS(failure_of(session, "COPY " + rows + " TO " + quoted("a.csv")), "(NULL 'NA')");
   BOOST_TEST(!fs::exists(place("a.csv")));
   copy(rows, "a.csv", "NULL 'NA'");
-  BOOST_TEST(answer(session, "FROM read_csv(" + quoted("a.csv") + ", nullstr = 'NA')") == "a|; NULL|NULL");
+  BOOST_TEST(answer(session, "FROM read_csv(" + quoted("a.csv") + ", nullstr = 'NA')") ==
+             "a|; NULL|NULL");
 }
 
 BOOST_AUTO_TEST_CASE(no_rows_give_a_file_with_the_columns) {
