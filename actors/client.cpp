@@ -4,6 +4,7 @@
 #include "actors/feeder.hpp"
 #include "codecs/batch_bytes.hpp"
 #include "codecs/errors.hpp"
+#include "codecs/wire_profile.hpp"
 #include "codecs/wire_types.hpp"
 
 namespace weft {
@@ -26,6 +27,7 @@ void Client::send(const Fill& fill, std::vector<Bytes> frames) {
 void Client::deliver(const Envelope& envelope) {
   if (envelope->isDelivery()) return subscribers_.deliver(envelope);
   if (envelope.job() != job_) return;
+  if (envelope->isProgress()) return share_done_.store(envelope->getProgress());
   std::unique_lock lock(mutex_);
   inbox_.push_back(envelope);
   lock.unlock();
@@ -49,10 +51,24 @@ Envelope Client::await() {
   if (inbox_.empty()) throw Error(*loss_);
   Envelope envelope = std::move(inbox_.front());
   inbox_.pop_front();
+  lock.unlock();
+  if (envelope->isProfile()) {
+    if (read_profile_) read_profile_(decode_profile(copy_bytes(envelope->getProfile())));
+    return await();
+  }
   running_ = !envelope->isFinished() && !envelope->isFailed() && !envelope->isTaken();
   if (envelope->isFinished() || envelope->isFailed())
     in_transaction_ = envelope->getInTransaction();
   return envelope;
+}
+
+Envelope Client::await_watched() {
+  while (progress_.is_on()) {
+    if (ProgressWatch::Clock::now() >= progress_.due()) progress_.tell(share_done_);
+    std::unique_lock lock(mutex_);
+    if (arrived_.wait_until(lock, progress_.due(), [&] { return !inbox_.empty() || loss_; })) break;
+  }
+  return await();
 }
 
 void Client::begin_job() {
@@ -66,10 +82,13 @@ void Client::begin_job() {
 Schema Client::execute(const StatementText& statement, const Parameters& parameters,
                        const std::optional<Appended>& appended) {
   begin_job();
+  progress_.begin_statement();
+  share_done_ = 0;
   const auto fill = [&](wire::Envelope::Builder envelope) {
     auto out = envelope.initExecute();
     statement.text.copy(out.initText(statement.text.size()).begin(), statement.text.size());
     write_location(out.initOrigin(), statement.origin);
+    out.setProfiles(read_profile_ != nullptr);
     write_list(out.initParameters(parameters.size()), parameters,
                [](auto to, const auto& parameter) {
                  to.setName(as_text(parameter.first));
@@ -83,7 +102,7 @@ Schema Client::execute(const StatementText& statement, const Parameters& paramet
   send(fill, appended && appended->rows ? std::vector{encode_batch(*appended->rows)}
                                         : std::vector<Bytes>{});
   if (cancelled_job_ == job_) cancel();  // The first "abort" may have overtaken the "execute".
-  Envelope answer = located(statement.origin, [&] { return await(); });
+  Envelope answer = located(statement.origin, [&] { return await_watched(); });
   if (running_ && !answer->isStarted()) errand_ = std::exchange(answer, await());
   if (answer->isFailed()) throw read_error(answer->getFailed()).at(statement.origin);
   if (!answer->isStarted()) return {};
@@ -98,7 +117,7 @@ std::optional<Batch> Client::next() {
     throw Cancellation::error().at(origin_);
   }
   while (rows_.empty() && running_) {
-    const Envelope answer = await();
+    const Envelope answer = await_watched();
     if (answer->isFailed()) throw read_error(answer->getFailed()).at(origin_);
     rows_.assign(answer.frames().begin(), answer.frames().end());
     if (running_) send(write_pull);

@@ -7,12 +7,15 @@
 #include <optional>
 
 #include "actors/parameters.hpp"
+#include "actors/progress_watch.hpp"
 #include "actors/subscribers.hpp"
 #include "actors/transport.hpp"
 #include "codecs/vector.hpp"
 #include "dataflow/sql/lexer.hpp"
 
 namespace weft {
+
+struct Profile;
 
 /// A session's side of the talk with its planners, one statement at a time. `deliver`, `cancel`
 /// and `lose_server` may be called from any thread.
@@ -55,8 +58,17 @@ class Client {
   void subscribe(const std::string& stream, bool ends);
   Subscribers& subscribers() { return subscribers_; }
 
+  /// As in `Session`.
+  void on_progress(std::function<void(const Progress&)> watcher) {
+    progress_.set_watcher(std::move(watcher));
+  }
+  void on_profile(std::function<void(const Profile&)> reader) { read_profile_ = std::move(reader); }
+
  private:
+  /// The next answer. A profile that comes before it goes to its reader.
   Envelope await();
+  /// Tells the watcher of progress meanwhile.
+  Envelope await_watched();
   void begin_job();
   template <class Fill>
   void send(const Fill& fill, std::vector<Bytes> frames = {});
@@ -69,6 +81,9 @@ class Client {
   bool in_transaction_ = false;
   Location origin_;
   std::deque<Bytes> rows_;
+  ProgressWatch progress_;
+  std::function<void(const Profile&)> read_profile_;
+  std::atomic<float> share_done_ = 0;
 
   std::mutex mutex_;
   std::condition_variable arrived_;

@@ -37,6 +37,7 @@ struct Session::Parts {
   Parts& operator=(const Parts&) = delete;
 
   ~Parts() {
+    client.on_profile({});
     // A server cleans up after a client that is gone.
     if (channel->state()) client.abandon();
     channel->close();
@@ -218,6 +219,14 @@ Result Session::imr(const Sources& sources, std::string_view initial, Function m
   return run(
       select_from_imr(sources, initial, functions, terminate ? 0 : std::get<uint64_t>(until)),
       "<imr>");
+}
+
+void Session::on_progress(std::function<void(const Progress&)> watcher) {
+  parts_->client.on_progress(std::move(watcher));
+}
+
+void Session::on_profile(std::function<void(const Profile&)> reader) {
+  parts_->client.on_profile(std::move(reader));
 }
 
 void Session::cancel() {

@@ -4,7 +4,7 @@ file(MAKE_DIRECTORY ${CAPNPC_OUTPUT_DIR})
 capnp_generate_cpp(schema_sources schema_headers
   schemas/batch.capnp schemas/catalog.capnp schemas/plan.capnp schemas/stream.capnp schemas/envelope.capnp
   schemas/cluster.capnp schemas/plugin_process.capnp schemas/checkpoint.capnp schemas/files.capnp
-  schemas/export.capnp)
+  schemas/export.capnp schemas/profile.capnp)
 add_custom_target(weft_schemas DEPENDS ${schema_sources})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -6,7 +6,7 @@ weft_embed_files(${CMAKE_CURRENT_BINARY_DIR}/skeleton_files.inc ${CMAKE_CURRENT_
 weft_add_plugin(skeleton command/skeleton/plugin.cpp)  # Built here only to be checked.
 
 add_executable(weft_command command/cluster.cpp command/interrupts.cpp command/main.cpp
-  command/plugin.cpp command/printer.cpp command/raw_exit.cpp command/run.cpp)
+  command/plugin.cpp command/printer.cpp command/progress_bar.cpp command/raw_exit.cpp command/run.cpp)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 target_link_options(weft_command PRIVATE
   LINKER:--export-dynamic-symbol=_exit LINKER:--export-dynamic-symbol=_Exit)

@@ -27,8 +27,13 @@ void Printer::print(Result& result) {
   // Nothing is written for a statement that fails before its first row.
   std::shared_ptr<arrow::RecordBatch> batch = result.next();
   const std::lock_guard lock(mutex_);
+  bar_.erase();
   const auto writer = open(result.schema());
-  for (; batch; batch = result.next()) writer->write(*batch);
+  for (; batch; batch = result.next()) {
+    const auto way = bar_.make_way();
+    writer->write(*batch);
+  }
+  bar_.erase();
   writer->finish();
 }
 
@@ -37,6 +42,7 @@ Subscriber Printer::subscribe(const std::shared_ptr<arrow::Schema>& schema) {
   return
       [this, &subscription = subscriptions_.emplace_back(Subscription{schema})](const auto& batch) {
         const std::lock_guard lock(mutex_);
+        const auto way = bar_.make_way();
         if (!subscription.writer) subscription.writer = open(subscription.schema);
         subscription.writer->write(*batch);
         subscription.writer->flush();

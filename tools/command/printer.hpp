@@ -6,6 +6,8 @@
 #include <weft/output.hpp>
 #include <weft/session.hpp>
 
+#include "progress_bar.hpp"
+
 namespace weft::command {
 
 /// Writes results and subscriptions to standard output, one at a time.
@@ -13,6 +15,8 @@ class Printer {
  public:
   explicit Printer(Format format) : format_(format) {}
 
+  /// It is out of the way whenever rows are written.
+  ProgressBar& bar() { return bar_; }
   void print(Result& result);
   /// The printer must outlive the subscription.
   Subscriber subscribe(const std::shared_ptr<arrow::Schema>& schema);
@@ -29,6 +33,7 @@ class Printer {
   void refuse_mixed_arrow() const;
 
   Format format_;
+  ProgressBar bar_;
   std::mutex mutex_;
   bool printed_ = false;
   std::list<Subscription> subscriptions_;

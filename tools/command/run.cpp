@@ -35,6 +35,7 @@ void run_script(const RunRequest& request, const std::string& script, Printer& p
   Session session = request.server ? Session::connect(*request.server, request.connection)
                                    : Session::open(request.options);
   const InterruptWatch watch(session);
+  printer.bar().watch(session);
   for (const auto& [name, value] : request.parameters) session.set(name, value);
   session.on_subscribe(
       [&](std::string_view, const auto& schema) { return printer.subscribe(schema); });
@@ -46,6 +47,7 @@ void run_script(const RunRequest& request, const std::string& script, Printer& p
                                          : request.file,
                    [&](Result& result) {
                      if (result.schema()) printer.print(result);
+                     printer.bar().erase();
                      const std::chrono::duration<double> taken = Clock::now() - start;
                      if (request.timer)
                        fmt::print(stderr, "statement {}: {:.6f} s\n", ++number, taken.count());

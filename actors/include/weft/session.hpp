@@ -12,6 +12,7 @@
 #include <arrow/type_fwd.h>
 #include <weft/error.hpp>
 #include <weft/map_reduce.hpp>
+#include <weft/progress.hpp>
 #include <weft/value.hpp>
 
 namespace weft {
@@ -45,6 +46,7 @@ using SubscriberMaker =
     std::function<Subscriber(std::string_view stream, const std::shared_ptr<arrow::Schema>&)>;
 
 class Client;
+struct Profile;  // In <weft/profile.hpp>.
 
 /// What one statement gives. Its rows are computed as they are read, so any call may throw `Error`.
 /// It must not outlive its session, and can be read until the session's next statement.
@@ -122,6 +124,13 @@ class Session {
   /// The last state of `imr`. `initial` is a query, and `until` a count of rounds or a function.
   Result imr(const Sources& sources, std::string_view initial, Function map, Function reduce,
              Function final, std::variant<uint64_t, Function> until);
+
+  /// Once a statement has run for a second, `watcher` is called ten times a second, by the call
+  /// that waits for it. It must neither throw nor use the session, but to `cancel`.
+  void on_progress(std::function<void(const Progress&)> watcher);
+  /// `reader` is called likewise at the end of each later statement that ran a job, failed or not.
+  /// An empty function stops either.
+  void on_profile(std::function<void(const Profile&)> reader);
 
   /// Makes the running statement, and the script that it is in, fail with `ErrorKind::cancelled`.
   void cancel();
