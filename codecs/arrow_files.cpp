@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 
 #include <arrow/filesystem/s3fs.h>
 #include <arrow/util/config.h>
@@ -29,8 +30,20 @@ constexpr int most_retries = 3;
 
 void finalise_s3() { std::ignore = arrow::fs::EnsureS3Finalized(); }
 
+/// The authorities that this machine trusts. The library would look where it was first installed,
+/// which a packaged copy has left behind.
+std::string certificate_file() {
+  if (const char* chosen = std::getenv("SSL_CERT_FILE")) return chosen;
+  for (const char* usual : {"/etc/ssl/certs/ca-certificates.crt",
+                            "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (std::error_code ignored; std::filesystem::exists(usual, ignored)) return usual;
+  }
+  return {};
+}
+
 arrow::Status initialise_s3() {
   if (arrow::fs::IsS3Initialized()) return {};
+  ARROW_RETURN_NOT_OK(arrow::fs::Initialize({.tls_ca_file_path = certificate_file()}));
   // The library would log to standard output, where only rows go.
   ARROW_RETURN_NOT_OK(arrow::fs::InitializeS3({.log_level = arrow::fs::S3LogLevel::Off}));
   std::atexit(finalise_s3);

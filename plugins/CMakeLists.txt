@@ -1,14 +1,11 @@
 add_library(weft_plugin_sdk INTERFACE)
 add_library(weft::plugin_sdk ALIAS weft_plugin_sdk)
 target_include_directories(weft_plugin_sdk INTERFACE include)
-
-# A plugin's symbols are hidden, so that two builds of it can be loaded side by side.
-function(weft_add_plugin name)
-  add_library(${name} MODULE ${ARGN})
-  target_link_libraries(${name} PRIVATE weft::plugin_sdk)
-  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden
-                                           LIBRARY_OUTPUT_DIRECTORY ${weft_BINARY_DIR}/lib)
-endfunction()
+target_compile_features(weft_plugin_sdk INTERFACE cxx_std_20)
+include(AddPlugin)
+if(WEFT_SDK_ONLY)
+  return()
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS bundled/*.cpp)
 add_library(weft_bundled STATIC ${sources})

@@ -1,8 +1,11 @@
+find_package(Boost REQUIRED CONFIG COMPONENTS json unit_test_framework)
+
 # One program, whose suites mirror the folders. Each *_test.cpp is the suite of its name, and CTest
 # runs the suites side by side.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/(fuzz|plugins/libraries)/")
 add_subdirectory(fuzz)
+add_subdirectory(install)
 add_subdirectory(plugins/libraries)
 add_executable(weft_tests ${sources})
 add_dependencies(weft_tests product cancel_ratio cluster test_plugins)
@@ -30,3 +33,5 @@ foreach(level avx2 baseline)
     --run_test=values_test,key_table_test,expressions_test,joins_test,aggregates_test,sorting_test)
   set_tests_properties(kernels_${level} PROPERTIES ENVIRONMENT WEFT_TEST_SIMD=${level} TIMEOUT 600)
 endforeach()
+
+add_test(NAME include_order_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/include_order_test.sh)

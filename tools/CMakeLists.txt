@@ -3,15 +3,17 @@ include(EmbedFiles)
 weft_embed_files(${CMAKE_CURRENT_BINARY_DIR}/sdk_files.inc ${PROJECT_SOURCE_DIR}/plugins/include)
 weft_embed_files(${CMAKE_CURRENT_BINARY_DIR}/skeleton_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/command/skeleton)
 
-weft_add_plugin(skeleton command/skeleton/plugin.cpp)  # Built here only to be checked.
-
 add_executable(weft_command command/cluster.cpp command/interrupts.cpp command/main.cpp
   command/plugin.cpp command/printer.cpp command/progress_bar.cpp command/raw_exit.cpp command/run.cpp)
+add_executable(weft::command ALIAS weft_command)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 target_link_options(weft_command PRIVATE
   LINKER:--export-dynamic-symbol=_exit LINKER:--export-dynamic-symbol=_Exit)
 target_include_directories(weft_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(weft_command PRIVATE weft::weft CLI11::CLI11 fmt::fmt)
 
-add_executable(stream_bench bench/stream_bench.cpp)
-target_link_libraries(stream_bench PRIVATE weft::weft Parquet::parquet_shared fmt::fmt)
+if(PROJECT_IS_TOP_LEVEL)
+  weft_add_plugin(skeleton command/skeleton/plugin.cpp)  # Built here only to be checked.
+  add_executable(stream_bench bench/stream_bench.cpp)
+  target_link_libraries(stream_bench PRIVATE weft::weft Parquet::parquet_shared fmt::fmt)
+endif()

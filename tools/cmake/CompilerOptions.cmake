@@ -11,6 +11,9 @@ endif()
 
 # Only the loops over rows repay -O3; see weft_hot_sources.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)  # Inside a project that chose none.
+  string(APPEND CMAKE_CXX_FLAGS " ${CMAKE_CXX_FLAGS_RELEASE}")
+endif()
 if(WEFT_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
   add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all)

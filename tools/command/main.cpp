@@ -7,6 +7,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <weft/version.hpp>
 #include <weft/worker.hpp>
 
 #include "cluster.hpp"
@@ -169,6 +170,7 @@ int dispatch(int count, char** arguments) {
   CLI::App app("Weft lines up the partitions of tables, and runs a function on each aligned group.",
                "weft");
   app.require_subcommand(1);
+  app.set_version_flag("--version", fmt::format("weft {}", weft::version));
   RunRequest request;
   CLI::App* run_command = app.add_subcommand("run", "Run a script");
   describe_run(*run_command, request);
