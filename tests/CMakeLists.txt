@@ -35,3 +35,10 @@ foreach(level avx2 baseline)
 endforeach()
 
 add_test(NAME include_order_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/include_order_test.sh)
+
+# manual_test writes the C++ examples of a page to this file, and then builds it.
+file(TOUCH ${CMAKE_CURRENT_BINARY_DIR}/manual_program.cpp)
+add_executable(manual_program EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/manual_program.cpp)
+set_target_properties(manual_program PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(manual_program PRIVATE weft::weft)
+target_compile_options(manual_program PRIVATE -O0)
