@@ -59,8 +59,8 @@ size_t check_example(ManualReader& reader, std::span<const CodeBlock> blocks) {
     }
     ++shown;
   }
-  BOOST_CHECK_MESSAGE((outcome.status != 0) == must_fail,
-                      "its status is " << outcome.status << "\n" << outcome.err);
+  BOOST_CHECK_MESSAGE((outcome.status != 0) == must_fail, "its status is " << outcome.status << "\n"
+                                                                           << outcome.err);
   return shown;
 }
 
