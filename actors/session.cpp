@@ -129,23 +129,28 @@ Result Session::run(std::string_view script, std::string_view file) {
 Result Session::execute(std::string_view script, const std::vector<Value>& values,
                         std::string_view file) {
   Result last(parts_->client, nullptr);
-  run_script(script, file, &values, [&](Result& result) { last = result; });
+  run_script(script, start_of(file), &values, [&](Result& result) { last = result; });
   return last;
 }
 
 void Session::run_each(std::string_view script, std::string_view file,
                        const std::function<void(Result&)>& use) {
-  run_script(script, file, nullptr, use);
+  run_each(script, start_of(file), use);
 }
 
-void Session::run_script(std::string_view script, std::string_view file,
+void Session::run_each(std::string_view script, const Location& origin,
+                       const std::function<void(Result&)>& use) {
+  run_script(script, origin, nullptr, use);
+}
+
+void Session::run_script(std::string_view script, const Location& origin,
                          const std::vector<Value>* values,
                          const std::function<void(Result&)>& use) {
   std::optional<PositionalValues> positional;
-  if (values) guarded([&] { positional.emplace(script, start_of(file), *values); });
+  if (values) guarded([&] { positional.emplace(script, origin, *values); });
   Client& client = parts_->client;
   parts_->script_cancelled = false;
-  Lexer lexer(script, start_of(file));
+  Lexer lexer(script, origin);
   for (bool first = true; const std::optional<StatementText> statement = next_statement(lexer);
        first = false) {
     Result result = guarded([&] {

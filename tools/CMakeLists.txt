@@ -12,6 +12,10 @@ target_link_options(weft_command PRIVATE
 target_include_directories(weft_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(weft_command PRIVATE weft::weft CLI11::CLI11 fmt::fmt)
 
+file(GLOB shell_sources CONFIGURE_DEPENDS command/shell/*.cpp)
+target_sources(weft_command PRIVATE ${shell_sources})
+target_link_libraries(weft_command PRIVATE LibEdit::edit)
+
 if(PROJECT_IS_TOP_LEVEL)
   weft_add_plugin(skeleton command/skeleton/plugin.cpp)  # Built here only to be checked.
   add_executable(stream_bench bench/stream_bench.cpp)

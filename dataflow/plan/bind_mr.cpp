@@ -3,6 +3,7 @@
 #include "codecs/errors.hpp"
 #include "codecs/names.hpp"
 #include "dataflow/plan/bind_files.hpp"
+#include "dataflow/plan/bind_inspection.hpp"
 #include "dataflow/plan/bind_plugin.hpp"
 
 namespace weft::plan {
@@ -47,6 +48,7 @@ std::vector<std::string> Binder::table_function_names() {
 }
 
 NodePtr Binder::table_function(const ast::Expr& call) {
+  if (NodePtr rows = bind_inspection(call, *this, session_)) return rows;
   if (call.text == "mr") return map_reduce(call);
   if (call.text == "range" || call.text == "generate_series") return series(call);
   if (call.text == "imr") return iterate(call);

@@ -122,6 +122,12 @@ bool is_distance(const Vector& value) {
 
 }  // namespace
 
+std::vector<std::string> window_function_names() {
+  std::vector<std::string> names;
+  for (const Function& function : functions) names.emplace_back(function.name);
+  return names;
+}
+
 bool is_window_function(std::string_view name) { return find_function(name) != nullptr; }
 
 OverBinder::OverBinder(Binder& binder, const ast::Select& select) : binder_(binder) {

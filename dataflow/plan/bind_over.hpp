@@ -6,6 +6,7 @@ namespace weft::plan {
 
 /// Whether SQL has a function of this name that needs OVER.
 bool is_window_function(std::string_view name);
+std::vector<std::string> window_function_names();
 
 /// Collects the calls with OVER of one SELECT. Each becomes a new column.
 class OverBinder {

@@ -3,38 +3,17 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/format.h>
+
 #include "codecs/envelope.hpp"
 #include "codecs/format_value.hpp"
 #include "codecs/names.hpp"
 #include "codecs/parse_value.hpp"
-#include "dataflow/exec/operator.hpp"
+#include "dataflow/function/function_help.hpp"
+#include "dataflow/plan/system_rows.hpp"
 
 namespace weft::plan {
 namespace {
-
-class Rows {
- public:
-  explicit Rows(Schema schema) : schema_(std::move(schema)) {}
-
-  template <class... Cells>
-  void add(const Cells&... cells) {
-    rows_.add({{cell(cells)...}, 1});
-  }
-
-  SystemTable finish() {
-    std::vector<Type> column_types;
-    for (const Field& field : schema_) column_types.push_back(field.type);
-    return {schema_, rows_.take(column_types)};
-  }
-
- private:
-  static Vector cell(std::string_view text) { return text_constant(text); }
-  static Vector cell(size_t count) { return integer_constant(types::int64, count); }
-  static Vector cell(Vector value) { return value; }
-
-  Schema schema_;
-  Collector rows_;
-};
 
 struct Totals {
   size_t partitions = 0;
@@ -60,14 +39,14 @@ void for_each_table(SessionState& session, const Visit& visit) {
 }
 
 SystemTable tables(SessionState& session) {
-  Rows rows({{"database", types::string},
-             {"name", types::string},
-             {"scheme", types::string},
-             {"partitions", types::int64},
-             {"segments", types::int64},
-             {"row_count", types::int64},
-             {"bytes", types::int64},
-             {"compression", types::string}});
+  SystemRows rows({{"database", types::string},
+                   {"name", types::string},
+                   {"scheme", types::string},
+                   {"partitions", types::int64},
+                   {"segments", types::int64},
+                   {"row_count", types::int64},
+                   {"bytes", types::int64},
+                   {"compression", types::string}});
   for_each_table(session, [&](const Table& table, std::span<const Segment> segments) {
     const Totals totals(segments);
     rows.add(table.database, table.name, describe(table.scheme), totals.partitions, totals.segments,
@@ -77,12 +56,12 @@ SystemTable tables(SessionState& session) {
 }
 
 SystemTable partitions(SessionState& session) {
-  Rows rows({{"database", types::string},
-             {"table_name", types::string},
-             {"key", types::string},
-             {"segments", types::int64},
-             {"row_count", types::int64},
-             {"bytes", types::int64}});
+  SystemRows rows({{"database", types::string},
+                   {"table_name", types::string},
+                   {"key", types::string},
+                   {"segments", types::int64},
+                   {"row_count", types::int64},
+                   {"bytes", types::int64}});
   for_each_table(session, [&](const Table& table, std::span<const Segment> rest) {
     std::vector<Vector> bucket_names;
     for (const Level& level : table.scheme)
@@ -107,21 +86,46 @@ SystemTable partitions(SessionState& session) {
   return rows.finish();
 }
 
+SystemTable databases(SessionState& session) {
+  SystemRows rows({{"name", types::string}, {"scheme", types::string}});
+  for (const Database& database : session.data.catalog().databases())
+    rows.add(database.name, describe(database.scheme));
+  return rows.finish();
+}
+
+SystemTable columns(SessionState& session) {
+  SystemRows rows({{"database", types::string},
+                   {"table_name", types::string},
+                   {"position", types::int64},
+                   {"name", types::string},
+                   {"type", types::string},
+                   {"key", types::string}});
+  for (const Database& database : session.data.catalog().databases()) {
+    for (const Table& table : session.transaction.tables(database.name)) {
+      for (size_t i = 0; i < table.columns.size(); ++i) {
+        rows.add(table.database, table.name, i + 1, table.columns[i].name,
+                 table.columns[i].type.name(), key_roles(table, i));
+      }
+    }
+  }
+  return rows.finish();
+}
+
 SystemTable views(SessionState& session) {
-  Rows rows({{"database", types::string}, {"name", types::string}, {"query", types::string}});
+  SystemRows rows({{"database", types::string}, {"name", types::string}, {"query", types::string}});
   for (const View& each : session.data.catalog().views())
     rows.add(each.database, each.name, each.query);
   return rows.finish();
 }
 
 SystemTable imdcs(const SessionState& session) {
-  Rows rows({{"name", types::string},
-             {"scope", types::string},
-             {"row_count", types::int64},
-             {"memory_bytes", types::int64},
-             {"spilled_bytes", types::int64},
-             {"hits", types::int64},
-             {"groups_computed", types::int64}});
+  SystemRows rows({{"name", types::string},
+                   {"scope", types::string},
+                   {"row_count", types::int64},
+                   {"memory_bytes", types::int64},
+                   {"spilled_bytes", types::int64},
+                   {"hits", types::int64},
+                   {"groups_computed", types::int64}});
   constexpr std::array scopes{"statement", "session", "persistent"};
   for (const auto& [key, imdc] : session.imdcs.all()) {
     const Imdc::Totals totals = imdc.totals();
@@ -141,33 +145,43 @@ std::string usage_of(const ast::CreateFunction& function) {
 }
 
 SystemTable functions(const SessionState& session) {
-  Rows rows({{"name", types::string},
-             {"kind", types::string},
-             {"plugin", types::string},
-             {"usage", types::string}});
+  SystemRows rows({{"name", types::string},
+                   {"kind", types::string},
+                   {"plugin", types::string},
+                   {"usage", types::string},
+                   {"description", types::string}});
   for (const auto& [key, function] : session.functions) {
-    if (function.sql) rows.add(function.name, "sql", "", usage_of(*function.sql));
+    if (function.sql) rows.add(function.name, "sql", "", usage_of(*function.sql), "");
     if (!function.library) continue;
     const PluginFunction& native = function.library->function(function.name);
     const char* kind = native.methods & WEFT_ON_MULTIPLE_INPUTS ? "multiple inputs"
                        : native.methods & WEFT_ON_PARTITION     ? "partition"
                                                                 : "row";
+    // A plugin has one text for both, as in "f(ON t): what it does."
+    const std::string_view text = native.usage;
+    const size_t call_end = text.find("): ");
+    const bool is_described = call_end != std::string_view::npos;
+    std::string description(is_described ? text.substr(call_end + 3) : "");
+    if (!description.empty() && description[0] >= 'a' && description[0] <= 'z')
+      description[0] -= 'a' - 'A';
     rows.add(function.name, kind, function.file.empty() ? "bundled" : function.library->name,
-             native.usage);
+             is_described ? text.substr(0, call_end + 1) : text, description);
   }
+  for (const FunctionHelp& help : built_in_function_help())
+    rows.add(help.name, help.kind, "", help.usage, help.description);
   return rows.finish();
 }
 
 /// A stream's figures are the sums of those of the queries that read it.
 SystemTable streams(const SessionState& session) {
-  Rows rows({{"name", types::string},
-             {"columns", types::string},
-             {"events_in", types::int64},
-             {"events_out", types::int64},
-             {"unmatched", types::int64},
-             {"keys", types::int64},
-             {"bytes", types::int64},
-             {"subscribers", types::int64}});
+  SystemRows rows({{"name", types::string},
+                   {"columns", types::string},
+                   {"events_in", types::int64},
+                   {"events_out", types::int64},
+                   {"unmatched", types::int64},
+                   {"keys", types::int64},
+                   {"bytes", types::int64},
+                   {"subscribers", types::int64}});
   const auto network = session.streams->network();
   stream::Counts counts = session.streams->counts();
   std::map<std::string, stream::QueryCounts> sums;
@@ -196,16 +210,16 @@ SystemTable streams(const SessionState& session) {
 }
 
 SystemTable queries(const SessionState& session) {
-  Rows rows({{"name", types::string},
-             {"inputs", types::string},
-             {"target", types::string},
-             {"partition", types::string},
-             {"events_in", types::int64},
-             {"events_out", types::int64},
-             {"unmatched", types::int64},
-             {"keys", types::int64},
-             {"bytes", types::int64},
-             {"text", types::string}});
+  SystemRows rows({{"name", types::string},
+                   {"inputs", types::string},
+                   {"target", types::string},
+                   {"partition", types::string},
+                   {"events_in", types::int64},
+                   {"events_out", types::int64},
+                   {"unmatched", types::int64},
+                   {"keys", types::int64},
+                   {"bytes", types::int64},
+                   {"text", types::string}});
   const auto network = session.streams->network();
   stream::Counts counts = session.streams->counts();
   for (const auto& [id, name, plan] : network->queries) {
@@ -221,12 +235,12 @@ SystemTable queries(const SessionState& session) {
 }
 
 SystemTable workers(const SessionState& session) {
-  Rows rows({{"id", types::int64},
-             {"host", types::string},
-             {"threads", types::int64},
-             {"local", types::boolean},
-             {"tasks_running", types::int64},
-             {"tasks_done", types::int64}});
+  SystemRows rows({{"id", types::int64},
+                   {"host", types::string},
+                   {"threads", types::int64},
+                   {"local", types::boolean},
+                   {"tasks_running", types::int64},
+                   {"tasks_done", types::int64}});
   for (const auto& [id, worker] : session.roster->workers()) {
     size_t running = 0;
     for (const auto& load : worker->loads) running += load;
@@ -238,14 +252,14 @@ SystemTable workers(const SessionState& session) {
 }
 
 SystemTable jobs(const SessionState& session) {
-  Rows rows({{"id", types::int64},
-             {"session", types::int64},
-             {"statement", types::string},
-             {"state", types::string},
-             {"tasks_done", types::int64},
-             {"tasks", types::int64},
-             {"retries", types::int64},
-             {"seconds", types::float64}});
+  SystemRows rows({{"id", types::int64},
+                   {"session", types::int64},
+                   {"statement", types::string},
+                   {"state", types::string},
+                   {"tasks_done", types::int64},
+                   {"tasks", types::int64},
+                   {"retries", types::int64},
+                   {"seconds", types::float64}});
   constexpr std::array states{"running", "waiting", "finished", "failed", "cancelled"};
   for (const JobList::Entry& job : session.jobs->entries()) {
     // The text of another session's statement may hold secrets.
@@ -260,14 +274,27 @@ SystemTable jobs(const SessionState& session) {
 
 }  // namespace
 
+std::string key_roles(const Table& table, size_t column) {
+  std::string roles;
+  const auto add = [&](std::string_view role, const std::vector<uint32_t>& key) {
+    if (const auto at = std::ranges::find(key, column); at != key.end())
+      roles += fmt::format("{}{} {}", roles.empty() ? "" : ", ", role, at - key.begin() + 1);
+  };
+  add("partition", table.partitioned_by);
+  add("sort", table.sorted_by);
+  return roles;
+}
+
 std::vector<std::string> system_table_names() {
-  return {"tables",  "partitions", "views",   "functions", "imdcs",
-          "streams", "queries",    "workers", "jobs"};
+  return {"tables",  "partitions", "views", "functions", "imdcs",  "streams",
+          "queries", "workers",    "jobs",  "databases", "columns"};
 }
 
 std::optional<SystemTable> system_table(std::string_view name, SessionState& session) {
   if (same_name(name, "tables")) return tables(session);
   if (same_name(name, "partitions")) return partitions(session);
+  if (same_name(name, "databases")) return databases(session);
+  if (same_name(name, "columns")) return columns(session);
   if (same_name(name, "views")) return views(session);
   if (same_name(name, "functions")) return functions(session);
   if (same_name(name, "imdcs")) return imdcs(session);

@@ -260,6 +260,10 @@ ast::From Parser::from_item(bool takes_bare_alias) {
     item.source.kind = Kind::query;
     item.source.query = query();
     expect(")");
+  } else if (peek(1).is("DESCRIBE") && !peek(2).is(")") && accept("(", "DESCRIBE")) {
+    item.source.kind = Kind::query;
+    item.source.query = description();
+    expect(")");
   } else if (accept("(")) {
     const Nested nested(*this);
     item = from_list();

@@ -54,10 +54,8 @@ ast::Statement::Body Parser::statement_body() {
   if (auto about_tables = table_statement()) return std::move(*about_tables);
   if (auto about_streams = stream_statement()) return std::move(*about_streams);
   refuse({"PIVOT", "UNPIVOT", "SUMMARIZE", "SET", "PRAGMA", "PREPARE", "ATTACH"});
-  if (peek().is("SHOW") || peek().is("DESCRIBE")) {
-    throw mistake(here(), "{} is not supported", peek().text)
-        .with_remedy("select from system.tables, or from a table with LIMIT 0");
-  }
+  if (accept("DESCRIBE") || accept("DESC")) return description();
+  if (accept("SHOW")) return listing();
   tried_.insert(tried_.end(), {"SELECT", "WITH"});
   if (!at_query() && !peek().is("(")) fail("a statement");
   return query();

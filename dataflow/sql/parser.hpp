@@ -139,6 +139,12 @@ class Parser {
   bool if_not_exists();
   bool if_exists();
 
+  // parse_inspection.cpp
+  /// What follows DESCRIBE, and what follows SHOW, each as a query.
+  ast::QueryPtr description();
+  ast::QueryPtr listing();
+  ast::QueryPtr all_of(ast::From rows) const;
+
   // parse_copy.cpp
   ast::Statement::Body copy();
   ast::CopyTo copy_to(ast::QueryPtr rows);

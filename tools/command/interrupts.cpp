@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdio>
 
 #include "run.hpp"
@@ -13,11 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// After this the process exits regardless, as it must if it is blocked writing to a full pipe.
-/// That is as safe as a crash, which loses nothing.
-constexpr auto patience = 800ms;
-constexpr auto repeat_every = 20ms;
-
 sigset_t set_of(std::initializer_list<int> signals) {
   sigset_t set;
   sigemptyset(&set);
@@ -25,8 +19,8 @@ sigset_t set_of(std::initializer_list<int> signals) {
   return set;
 }
 
-/// SIGUSR1 is how the watch is woken to end. A signal that the caller ignores, as under nohup,
-/// stays so.
+}  // namespace
+
 sigset_t interrupts() {
   sigset_t set = set_of({SIGINT, SIGTERM, SIGHUP, SIGUSR1});
   if (struct sigaction hangup{};
@@ -34,8 +28,6 @@ sigset_t interrupts() {
     sigdelset(&set, SIGHUP);
   return set;
 }
-
-}  // namespace
 
 void block_interrupts() {
   sigset_t blocked = interrupts();
@@ -49,23 +41,32 @@ void await_interrupt() {
   sigwait(&awaited, &signal);
 }
 
+void give_up_cancelling() {
+  std::fputs("weft: the statement was cancelled\n", stderr);
+  _exit(failed_statement);
+}
+
 InterruptWatch::InterruptWatch(Session& session)
     : thread_([&session, ended = ended_.get_future()] {
         await_interrupt();
         // Again and again, in case the script had not yet begun.
-        for (auto waited = 0ms; waited < patience; waited += repeat_every) {
-          if (ended.wait_for(waited == 0ms ? 0ms : repeat_every) == std::future_status::ready)
+        for (auto waited = 0ms; waited < cancel_patience; waited += cancel_every) {
+          if (ended.wait_for(waited == 0ms ? 0ms : cancel_every) == std::future_status::ready)
             return;
           session.cancel();
         }
-        std::fputs("weft: the statement was cancelled\n", stderr);
-        _exit(failed_statement);
+        give_up_cancelling();
       }) {}
 
 InterruptWatch::~InterruptWatch() {
   ended_.set_value();
   pthread_kill(thread_.native_handle(), SIGUSR1);
   thread_.join();
+}
+
+bool is_output_closed() {
+  sigset_t pending;
+  return sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE) == 1;
 }
 
 void end_quietly_if_output_closed() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <future>
 #include <thread>
 
@@ -7,7 +8,17 @@
 
 namespace weft::command {
 
-/// Holds back the signals that would end the process before it can clean up. Call it before any
+inline constexpr std::chrono::milliseconds cancel_every{20};
+/// After this the process exits regardless, as it must if it is blocked writing to a full pipe.
+/// That is as safe as a crash, which loses nothing.
+inline constexpr std::chrono::milliseconds cancel_patience{800};
+[[noreturn]] void give_up_cancelling();
+
+/// The signals that would end the process before it can clean up, and SIGUSR1, which wakes a watch
+/// to end. One that the caller ignores, as under nohup, stays so.
+sigset_t interrupts();
+
+/// Holds back those signals. Call it before any
 /// thread starts, since threads inherit it.
 void block_interrupts();
 
@@ -26,6 +37,9 @@ class InterruptWatch {
   std::promise<void> ended_;
   std::thread thread_;
 };
+
+/// Whether a write of this thread has found that the reader of the output is gone.
+bool is_output_closed();
 
 /// If the reader of the output has gone, as `head` does, dies of the SIGPIPE that was held back.
 void end_quietly_if_output_closed();

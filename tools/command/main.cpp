@@ -3,7 +3,6 @@
 #include <cmath>
 #include <csignal>
 #include <iostream>
-#include <map>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -13,6 +12,7 @@
 #include "cluster.hpp"
 #include "plugin.hpp"
 #include "run.hpp"
+#include "shell/shell.hpp"
 
 namespace weft::command {
 namespace {
@@ -118,11 +118,7 @@ void describe_worker(CLI::App& command, WorkerOptions& options) {
   describe_resources(command, options.threads, options.memory_bytes);
 }
 
-void describe_run(CLI::App& command, RunRequest& request) {
-  const std::map<std::string, Format> formats{{"table", Format::table},
-                                              {"csv", Format::csv},
-                                              {"json", Format::json},
-                                              {"arrow", Format::arrow}};
+void describe_session(CLI::App& command, RunRequest& request) {
   const auto set_parameters = [&request](const std::vector<std::string>& assignments) {
     for (const std::string& assignment : assignments) {
       const size_t equals = assignment.find('=');
@@ -131,34 +127,38 @@ void describe_run(CLI::App& command, RunRequest& request) {
       request.parameters.emplace_back(assignment.substr(0, equals), assignment.substr(equals + 1));
     }
   };
-  CLI::Option* file =
-      command.add_option("FILE", request.file, "The script, or - for standard input");
-  command
-      .add_option_function<std::string>(
-          "-c", [&request](const std::string& text) { request.text = text; }, "The script itself")
-      ->excludes(file);
   describe_node(command, request.options);
   CLI::Option* connect =
       command
           .add_option_function<std::string>(
               "--connect", [&request](const std::string& server) { request.server = server; },
-              "Run the script on this server")
+              "Run the statements on this server")
           ->check(endpoint())
           ->excludes("--data", "--segments", "--threads", "--workers", "--memory");
   describe_keys(command, request.connection.keys)->needs(connect);
   command
       .add_option_function<std::string>(
           "--format",
-          [&request, formats](const std::string& name) { request.format = formats.at(name); },
+          [&request](const std::string& name) { request.format = format_names().at(name); },
           "How rows are written; table by default")
-      ->check(CLI::IsMember(formats));
+      ->check(CLI::IsMember(format_names()));
   command
       .add_option_function<std::vector<std::string>>("--set", set_parameters, "Give $NAME a value")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  command.add_flag("--timer", request.timer, "Write each statement's time to standard error");
+}
+
+void describe_run(CLI::App& command, RunRequest& request) {
+  CLI::Option* file =
+      command.add_option("FILE", request.file, "The script, or - for standard input");
+  command
+      .add_option_function<std::string>(
+          "-c", [&request](const std::string& text) { request.text = text; }, "The script itself")
+      ->excludes(file);
+  describe_session(command, request);
   command.add_flag("--follow", request.follow,
                    "After the script, keep printing what it subscribed to");
-  command.add_flag("--timer", request.timer, "Write each statement's time to standard error");
 }
 
 int dispatch(int count, char** arguments) {
@@ -174,6 +174,7 @@ int dispatch(int count, char** arguments) {
   RunRequest request;
   CLI::App* run_command = app.add_subcommand("run", "Run a script");
   describe_run(*run_command, request);
+  describe_session(*app.add_subcommand("shell", "Enter statements at a prompt"), request);
   ServerOptions server;
   describe_serve(*app.add_subcommand("serve", "Serve a database to clients and workers"), server);
   WorkerOptions worker;
@@ -202,6 +203,7 @@ int dispatch(int count, char** arguments) {
   } catch (const CLI::ParseError& failure) {
     return app.exit(failure) == 0 ? 0 : wrong_call;
   }
+  if (app.got_subcommand("shell")) return shell(request);
   if (app.got_subcommand("serve")) return serve(server);
   if (app.got_subcommand("worker")) return work(worker);
   if (*keygen) {

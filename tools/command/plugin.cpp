@@ -107,9 +107,9 @@ int build_plugin(const fs::path& folder) {
 }
 
 int inspect_plugin(const fs::path& library) {
-  return run(
-      {.text = "LOAD $file; SELECT name, kind, usage FROM system.functions WHERE plugin = $file",
-       .parameters = {{"file", fs::absolute(library)}}});
+  return run({.text = "LOAD $file; SELECT name, kind, usage, description FROM system.functions "
+                      "WHERE plugin = $file",
+              .parameters = {{"file", fs::absolute(library)}}});
 }
 
 }  // namespace weft::command

@@ -5,14 +5,19 @@
 #include <cstdio>
 #include <utility>
 
+#include <arrow/record_batch.h>
+#include <weft/terminal_text.hpp>
+
 namespace weft::command {
 
-std::unique_ptr<RowWriter> Printer::open(const std::shared_ptr<arrow::Schema>& schema) {
+std::unique_ptr<RowWriter> Printer::open(const std::shared_ptr<arrow::Schema>& schema,
+                                         TableFit fit) {
+  shown_events_.reset();
   if (std::exchange(printed_, true) && format_ == Format::table) {
     std::fputc('\n', stdout);
     std::fflush(stdout);
   }
-  return RowWriter::open(format_, STDOUT_FILENO, schema);
+  return RowWriter::open(format_, STDOUT_FILENO, schema, fit);
 }
 
 void Printer::refuse_mixed_arrow() const {
@@ -22,15 +27,16 @@ void Printer::refuse_mixed_arrow() const {
               "use --format json");
 }
 
-void Printer::print(Result& result) {
+void Printer::print(Result& result, TableFit fit) {
   refuse_mixed_arrow();
   // Nothing is written for a statement that fails before its first row.
   std::shared_ptr<arrow::RecordBatch> batch = result.next();
   const std::lock_guard lock(mutex_);
   bar_.erase();
-  const auto writer = open(result.schema());
+  const auto writer = open(result.schema(), fit);
+  const bool holds_all = format_ == Format::table && fit.rows != 0;
   for (; batch; batch = result.next()) {
-    const auto way = bar_.make_way();
+    const auto way = holds_all ? std::unique_lock<std::mutex>() : bar_.make_way();
     writer->write(*batch);
   }
   bar_.erase();
@@ -47,6 +53,32 @@ Subscriber Printer::subscribe(const std::shared_ptr<arrow::Schema>& schema) {
         subscription.writer->write(*batch);
         subscription.writer->flush();
       };
+}
+
+void Printer::show_events(const std::string& stream, const arrow::RecordBatch& events,
+                          size_t width) {
+  const std::lock_guard lock(mutex_);
+  const auto way = bar_.make_way();
+  std::string heading = "\r\x1b[K";
+  if (std::exchange(shown_stream_, stream) != stream || !shown_events_) {
+    heading += printable(stream) + ":\n";
+    shown_events_ = RowWriter::open(format_, STDOUT_FILENO, events.schema(), {.width = width});
+  }
+  std::fputs(heading.c_str(), stdout);
+  std::fflush(stdout);
+  shown_events_->write(events);
+  shown_events_->flush();
+}
+
+void Printer::note_prompt() {
+  const std::lock_guard lock(mutex_);
+  shown_events_.reset();
+  printed_ = printed_ && !isatty(STDOUT_FILENO);
+}
+
+void Printer::set_format(Format format) {
+  const std::lock_guard lock(mutex_);
+  format_ = format;
 }
 
 void Printer::finish() {

@@ -17,26 +17,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-std::string read_script(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(
-      path == "-" ? stdin : std::fopen(path.c_str(), "rbe"), std::fclose);
-  std::string script;
-  std::array<char, 65'536> block;
-  while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
-    script.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
-  }
-  if (!file || std::ferror(file.get()))
-    throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  return script;
-}
-
 void run_script(const RunRequest& request, const std::string& script, Printer& printer) {
   block_interrupts();
-  Session session = request.server ? Session::connect(*request.server, request.connection)
-                                   : Session::open(request.options);
+  Session session = open_session(request);
   const InterruptWatch watch(session);
   printer.bar().watch(session);
-  for (const auto& [name, value] : request.parameters) session.set(name, value);
   session.on_subscribe(
       [&](std::string_view, const auto& schema) { return printer.subscribe(schema); });
   int number = 0;
@@ -61,6 +46,34 @@ void run_script(const RunRequest& request, const std::string& script, Printer& p
 }
 
 }  // namespace
+
+std::string read_script(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(
+      path == "-" ? stdin : std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::string script;
+  std::array<char, 65'536> block;
+  while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
+    script.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+  }
+  if (!file || std::ferror(file.get()))
+    throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+  return script;
+}
+
+const std::map<std::string, Format>& format_names() {
+  static const std::map<std::string, Format> names{{"table", Format::table},
+                                                   {"csv", Format::csv},
+                                                   {"json", Format::json},
+                                                   {"arrow", Format::arrow}};
+  return names;
+}
+
+Session open_session(const RunRequest& request) {
+  Session session = request.server ? Session::connect(*request.server, request.connection)
+                                   : Session::open(request.options);
+  for (const auto& [name, value] : request.parameters) session.set(name, value);
+  return session;
+}
 
 int run(const RunRequest& request) {
   std::string script;

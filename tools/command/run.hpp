@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -25,6 +26,12 @@ struct RunRequest {
   bool follow = false;
   bool timer = false;
 };
+
+const std::map<std::string, Format>& format_names();
+/// All of a file or, for "-", of standard input. Throws `std::system_error`.
+std::string read_script(const std::string& path);
+/// Embedded or connected, with its parameters set.
+Session open_session(const RunRequest& request);
 
 /// `weft run`. Returns the exit status.
 int run(const RunRequest& request);

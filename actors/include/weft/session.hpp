@@ -98,6 +98,9 @@ class Session {
   /// Like `run`, but passes each result to `use` as its statement starts to give it.
   void run_each(std::string_view script, std::string_view file,
                 const std::function<void(Result&)>& use);
+  /// The same for a part of a script, which starts at `origin`.
+  void run_each(std::string_view script, const Location& origin,
+                const std::function<void(Result&)>& use);
 
   /// Whether a BEGIN is still waiting for its COMMIT. If the session ends first, it is rolled back.
   bool in_transaction() const;
@@ -139,7 +142,7 @@ class Session {
   struct Parts;
   explicit Session(std::unique_ptr<Parts> parts);
 
-  void run_script(std::string_view script, std::string_view file, const std::vector<Value>* values,
+  void run_script(std::string_view script, const Location& origin, const std::vector<Value>* values,
                   const std::function<void(Result&)>& use);
 
   std::unique_ptr<Parts> parts_;

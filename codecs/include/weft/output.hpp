@@ -14,11 +14,19 @@ enum class Format : uint8_t {
   arrow,  ///< An Arrow IPC stream.
 };
 
+/// The room for a `Format::table`, where 0 is no limit. "…" marks what is cut or left out, and a
+/// last line then counts the rows and columns.
+struct TableFit {
+  size_t width = 0;  ///< In columns of a terminal.
+  size_t rows = 0;   ///< Half are the first and half the last, so all wait for `finish`.
+};
+
 /// Writes one result to a file descriptor, which stays the caller's. Throws `Error` if it cannot.
 class RowWriter {
  public:
   static std::unique_ptr<RowWriter> open(Format format, int descriptor,
-                                         const std::shared_ptr<arrow::Schema>& schema);
+                                         const std::shared_ptr<arrow::Schema>& schema,
+                                         TableFit fit = {});
   virtual ~RowWriter() = default;
 
   virtual void write(const arrow::RecordBatch& batch) = 0;
