@@ -17,7 +17,7 @@ constexpr auto numbers = std::to_array<Entry>({
     {"abs", "(x)", "The size of x, without its sign."},
     {"sign", "(x)", "-1, 0 or 1, as x is negative, zero or positive."},
     {"round", "(x [, digits])", "x rounded to so many decimals, halves away from zero."},
-    {"trunc", "(x)", "x rounded toward zero."},
+    {"trunc", "(x [, digits])", "x rounded toward zero, to so many decimals."},
     {"floor", "(x)", "The greatest whole number that is not above x."},
     {"ceil ceiling", "(x)", "The least whole number that is not below x."},
     {"mod", "(x, y)", "The remainder of x divided by y, as x % y."},

@@ -46,7 +46,8 @@ BOOST_AUTO_TEST_CASE(a_long_result_shows_its_ends_and_its_count) {
   BOOST_TEST(table("FROM range(100_000)", {.rows = 3}) ==
              "range\n-----\n    0\n    1\n    …\n99999\n100000 rows (3 shown)\n");
   BOOST_TEST(table("FROM range(3)", {.rows = 3}) == "range\n-----\n    0\n    1\n    2\n");
-  BOOST_TEST(table("FROM range(2)", {.rows = 1}) == "range\n-----\n    0\n    …\n2 rows (1 shown)\n");
+  BOOST_TEST(table("FROM range(2)", {.rows = 1}) ==
+             "range\n-----\n    0\n    …\n2 rows (1 shown)\n");
 }
 
 BOOST_AUTO_TEST_CASE(text_is_cut_and_columns_are_left_out_but_numbers_stay_whole) {

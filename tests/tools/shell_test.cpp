@@ -35,8 +35,8 @@ class Terminal {
     resize(60);
     // The leader of a new session gets the first terminal that it opens as its own.
     Command command = weft_shell(std::move(arguments));
-    command.insert(command.begin(), {"TERM=xterm", "EDITRC=/dev/null", "WEFT_HISTORY=" + history, "setsid", "sh", "-c",
-                                     R"(exec "$@" <>"$0" >&0 2>&0)", device});
+    command.insert(command.begin(), {"TERM=xterm", "EDITRC=/dev/null", "WEFT_HISTORY=" + history,
+                                     "setsid", "sh", "-c", R"(exec "$@" <>"$0" >&0 2>&0)", device});
     process_.emplace(command);
     until(prompt);
   }
@@ -114,7 +114,7 @@ BOOST_AUTO_TEST_CASE(an_error_marks_its_place_and_the_session_goes_on) {
   Terminal shell;
   shell.enter("LET price = 7;");
   BOOST_TEST(shell.enter("SELECT '日本', pric;") ==
-             "error: unknown name pric\n  SELECT '日本', pric;\n                 ^\n"
+             "error: unknown column pric\n  SELECT '日本', pric;\n                 ^\n"
              "  did you mean price?\n");
   BOOST_TEST(shell.enter("SELECT price AS p;") == "p\n-\n7\n");
   shell.enter("BEGIN;", "weft*> ");
@@ -125,8 +125,9 @@ BOOST_AUTO_TEST_CASE(an_error_marks_its_place_and_the_session_goes_on) {
 BOOST_AUTO_TEST_CASE(ctrl_c_cancels_only_the_statement_or_the_line) {
   const ServerProcess server;
   const auto worker = server.add_worker();
-  for (const Command& arguments : {Command{}, Command{"--workers", "1"},
-                                   Command{"--connect", server.endpoint(), "--keys", server.keys()}}) {
+  for (const Command& arguments :
+       {Command{}, Command{"--workers", "1"},
+        Command{"--connect", server.endpoint(), "--keys", server.keys()}}) {
     Terminal shell(arguments);
     shell.enter("LET n = 7;");
     shell.type("FROM range(0);" + endless + "LET n = 8;\n");
@@ -204,9 +205,9 @@ BOOST_AUTO_TEST_CASE(a_table_fits_the_terminal_as_it_now_is) {
   Terminal shell;
   shell.enter("LET long = repeat('日本', 50);");
   shell.enter(".maxrows 2");
-  shell.resize(24);
+  shell.resize(26);
   const std::string shown = shell.enter("SELECT range AS n, long, 1.5 AS x FROM range(100_000);");
-  CHECK_CONTAINS(shown, "    0  日本日本日本…");
+  CHECK_CONTAINS(shown, "    0  日本日本日本日…");
   CHECK_CONTAINS(shown, "100000 rows (2 shown)");
 }
 
@@ -234,18 +235,21 @@ BOOST_AUTO_TEST_CASE(piped_input_has_no_prompt_and_goes_on_after_an_error) {
       "SELECT\n.5 AS last");
   BOOST_TEST(outcome.status == 1);
   BOOST_TEST(outcome.out == "a\n1\n{\"n\":2}\n{\"last\":0.5}\n");
-  for (const char* part : {"<stdin>:2:3: unknown name b", "<stdin>:2:13: unexpected character",
+  for (const char* part : {"<stdin>:2:3: unknown column b", "<stdin>:2:13: unexpected character",
                            "<stdin>:3:8: the script is not UTF-8", "unknown command .nope"})
     CHECK_CONTAINS(outcome.err, part);
   BOOST_TEST(piped("SELECT 1 AS a;\n.quit\nSELECT b;").status == 0);
+  BOOST_TEST(piped("SELECT 1 AS\nhelp;\nExit;\nSELECT 2;").out == "help\n1\n");
   BOOST_TEST(piped("BEGIN;").status == 1);
   BOOST_TEST(count_of(" s\n", piped("SELECT 1; LET a = 1;", {"--timer"}).err) == 2u);
 }
 
 BOOST_AUTO_TEST_CASE(commands_read_scripts_list_tables_and_explain_functions) {
   const TemporaryFolder folder;
-  const std::string script = folder.write("a b.sql", "CREATE TABLE t (n INT);\nFROM u; DROP TABLE t;");
-  const Outcome outcome = piped(".read " + script + "\n.tables\n.help CBRT\n.help pearson\n.read /\n");
+  const std::string script =
+      folder.write("a b.sql", "CREATE TABLE t (n INT);\nFROM u; DROP TABLE t;");
+  const Outcome outcome =
+      piped(".read " + script + "\n.tables\n.help CBRT\n.help pearson\n.read /\n");
   BOOST_TEST(outcome.out ==
              "database,name,kind\nmain,t,table\n"
              "cbrt(x)\n  The cube root of x.\n"

@@ -59,6 +59,13 @@ std::string first_word(std::string_view statement) {
   return word;
 }
 
+/// What someone who is lost types, and no statement starts with.
+bool is_bare_command(std::string_view line) {
+  std::string word = lower_case(trimmed(line));
+  if (word.ends_with(';')) word.pop_back();
+  return word == "help" || word == "quit" || word == "exit";
+}
+
 class Shell {
  public:
   Shell(const RunRequest& request, Printer& printer)
@@ -156,10 +163,10 @@ class Shell {
   /// Calls `taken` before anything runs.
   void take_line(std::string_view line, const std::function<void()>& taken = [] {}) {
     if (!goes_on()) return;
-    if (is_command(line)) {
+    if (const bool lacks_dot = !buffer_.has_begun() && is_bare_command(line); lacks_dot || is_command(line)) {
       buffer_.take(line);
       taken();
-      attempt({}, [&] { obey(trimmed(line)); });
+      attempt({}, [&] { obey((lacks_dot ? "." : "") + std::string(trimmed(line))); });
       return;
     }
     const std::vector<Statement> statements = buffer_.add(line);
