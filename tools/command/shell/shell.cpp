@@ -163,7 +163,8 @@ class Shell {
   /// Calls `taken` before anything runs.
   void take_line(std::string_view line, const std::function<void()>& taken = [] {}) {
     if (!goes_on()) return;
-    if (const bool lacks_dot = !buffer_.has_begun() && is_bare_command(line); lacks_dot || is_command(line)) {
+    if (const bool lacks_dot = !buffer_.has_begun() && is_bare_command(line);
+        lacks_dot || is_command(line)) {
       buffer_.take(line);
       taken();
       attempt({}, [&] { obey((lacks_dot ? "." : "") + std::string(trimmed(line))); });
