@@ -98,6 +98,8 @@ PluginLibrary PluginLibrary::bundled() {
 }
 
 PluginLibrary PluginLibrary::read(const UserPath& file) {
+  if (std::filesystem::is_directory(file.place()))
+    throw refusal(file.name, "it is a folder, not a .so file");
   if (!std::filesystem::is_regular_file(file.place()))
     throw refusal(file.name, "there is no such file");
   const File original = file.open();

@@ -127,7 +127,7 @@ ExprPtr Binder::expression(const ast::Expr& expr, const Place& place) {
       throw mistake(expr.at, "this function takes no named argument such as {}", expr.text);
     case Kind::list:
       throw mistake(expr.at, "a list is not supported as a value")
-          .with_remedy("compare, count or order by its columns one by one");
+          .with_remedy("use its items one by one");
     case Kind::aliased:
     case Kind::over_symbols:
       throw mistake(expr.at,

@@ -49,6 +49,8 @@ std::optional<Table> Binder::table(const ast::TableName& name, bool needed) cons
     if (const auto elsewhere = session_.transaction.table(other.name, wanted))
       throw unknown.with_remedy(fmt::format("did you mean {}?", elsewhere->full_name()));
   }
+  if (wanted.find_first_of("/.") != std::string::npos)
+    throw unknown.with_remedy("to read a file, put its path in single quotes");
   throw unknown.with_remedy(suggest(wanted, known));
 }
 

@@ -74,7 +74,9 @@ const TableFunction& Binder::find_function(const ast::Name& name, bool in_from) 
       in_from ? table_function_names() : std::vector<std::string>{"unionAll"};
   for (const auto& [key, function] : session_.functions)
     known.insert(function.sql ? known.begin() : known.end(), function.name);
-  throw mistake(name.at, "unknown function {}", name.text).with_remedy(suggest(name.text, known));
+  std::string remedy = suggest(name.text, known);
+  if (!remedy.ends_with('?')) remedy += "; LOAD and CREATE FUNCTION add others, for one session";
+  throw mistake(name.at, "unknown function {}", name.text).with_remedy(remedy);
 }
 
 NodePtr Binder::plugin_call(const std::shared_ptr<const ast::FunctionCall>& written) {

@@ -14,6 +14,8 @@ std::shared_ptr<const ast::FunctionCall> Parser::function_call() {
     result->inputs.push_back(function_input());
   }
   while (!accept(")")) {
+    if (result->clauses.empty() && (peek(1).is("PARTITION") || peek(1).is("DIMENSION")))
+      throw mistake(here(), "syntax error: the alias of a function's input needs AS before it");
     if (!peek(1).is("(")) fail("a clause, such as TIMEOUT(60), or )");
     result->clauses.push_back(call());
   }

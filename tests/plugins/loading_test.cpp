@@ -61,7 +61,7 @@ BOOST_AUTO_TEST_CASE(what_is_no_plugin_is_refused_by_name) {
   const std::string whole = contents_of(built_plugin("test_first_build"));
   const std::map<std::string, std::string> causes{
       {folder.path() / "absent.so", "no such file"},
-      {folder.path(), "no such file"},
+      {folder.path(), "it is a folder"},
       {folder.write("empty.so", ""), "too short"},
       {folder.write("text.so", std::string(999, 'x')), "ELF"},
       {folder.write("half.so", whole.substr(0, 1'000)), "cut short"},

@@ -1,0 +1,2 @@
+SELECT * FROM "orders.csv";
+-- error unknown orders.csv single quotes
