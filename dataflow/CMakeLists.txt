@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(weft_dataflow STATIC ${sources})
 weft_hot_sources(
   storage/scheme.cpp storage/segment_writer.cpp
-  function/aggregates.cpp function/arithmetic.cpp function/comparison.cpp function/date_parts.cpp
+  function/extremes.cpp function/sums.cpp function/arithmetic.cpp function/comparison.cpp function/date_parts.cpp
   function/kernel.cpp function/logic.cpp function/maths.cpp function/time_arithmetic.cpp
   function/sliding_aggregate.cpp
   function/bits.cpp function/holistic.cpp function/moments.cpp function/pick.cpp function/pick_fold.cpp

@@ -10,7 +10,9 @@ struct AggregateFunction {
   std::unique_ptr<Aggregator> (*make)(std::span<const Type> arguments);
 };
 
-// In holistic.cpp, moments.cpp and pick.cpp.
+// In sums.cpp, extremes.cpp, holistic.cpp, moments.cpp and pick.cpp.
+std::span<const AggregateFunction> sum_aggregates();
+std::span<const AggregateFunction> extreme_aggregates();
 std::span<const AggregateFunction> holistic_aggregates();
 std::span<const AggregateFunction> moment_aggregates();
 std::span<const AggregateFunction> pick_aggregates();
