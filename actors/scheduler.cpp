@@ -12,6 +12,8 @@
 #include <caf/scheduler/test_coordinator.hpp>
 #include <caf/send.hpp>
 
+#include "actors/unseen_order.hpp"
+
 namespace weft {
 
 /// What a CAF actor runs.
@@ -34,12 +36,17 @@ using AlarmAtom = caf::atom_constant<caf::atom("alarm")>;
 
 /// A delayed message keeps its receiver alive, and so its thread. This passes alarms on to actors
 /// that may have quit by then.
-caf::behavior relay_alarms() {
-  return {[](const caf::actor_addr& address, int64_t time) {
-    if (const auto actor = caf::actor_cast<caf::actor>(address))
-      caf::anon_send(actor, AlarmAtom::value, time);
-  }};
-}
+class AlarmRelay final : public caf::event_based_actor {
+ public:
+  using event_based_actor::event_based_actor;
+
+  caf::behavior make_behavior() override {
+    return {[](const caf::actor_addr& address, int64_t time) {
+      if (const auto actor = caf::actor_cast<caf::actor>(address))
+        caf::anon_send(actor, AlarmAtom::value, time);
+    }};
+  }
+};
 
 /// Actors whose tenants have quit. Starting a thread would cost a small statement a fifth of its
 /// time.
@@ -88,6 +95,7 @@ class CafActor final : public caf::event_based_actor {
   caf::behavior make_behavior() override {
     return {
         [this](const Envelope& envelope) noexcept {
+          const Turn turn(ctrl());
           if (!actor_) return;
           actor_->set_now(now());
           const Actor::Next next = actor_->receive(envelope);
@@ -97,14 +105,17 @@ class CafActor final : public caf::event_based_actor {
           follow(next);
         },
         [this](Tenant& tenant) noexcept {
+          const Turn turn(ctrl());
           actor_ = std::move(tenant.actor);
           on_quit_ = std::move(tenant.on_quit);
         },
         [this](ResumeAtom) noexcept {
+          const Turn turn(ctrl());
           resuming_ = false;
           if (actor_) resume_actor();
         },
         [this](AlarmAtom, int64_t time) noexcept {
+          const Turn turn(ctrl());
           if (alarm_ != Actor::Time(time)) return;
           alarm_.reset();
           resume_actor();
@@ -112,9 +123,21 @@ class CafActor final : public caf::event_based_actor {
     };
   }
 
-  void on_exit() override { actor_.reset(); }
+  void on_exit() override {
+    const Turn turn(ctrl());
+    actor_.reset();
+  }
 
  private:
+  struct Turn {
+    explicit Turn(void* taken) : mailbox(taken) { taking_over(mailbox); }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() { handing_over(mailbox); }
+
+    void* mailbox;
+  };
+
   Actor::Time now() { return clock().now().time_since_epoch(); }
 
   void resume_actor() {
@@ -154,6 +177,13 @@ class CafActor final : public caf::event_based_actor {
   bool resuming_ = false;
   std::optional<Actor::Time> alarm_;
 };
+
+template <class Content>
+void post(const caf::actor& receiver, Content content) {
+  auto letter = caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, std::move(content));
+  handing_over(receiver->ctrl());
+  receiver->enqueue(std::move(letter), nullptr);
+}
 
 /// A statement may nest 1,000 deep. CAF's threads get the process's default stack, which is as
 /// little as 2 MiB under `ulimit -s unlimited`, so that default is raised. It costs only address
@@ -216,7 +246,7 @@ struct Scheduler::System {
   Vacancies vacancies;
   caf::actor_system_config config;
   caf::actor_system actors;
-  caf::actor alarm_relay = actors.spawn(relay_alarms);
+  caf::actor alarm_relay = actors.spawn<AlarmRelay>();
   std::mutex mutex;
   std::vector<caf::actor_addr> spawned{alarm_relay.address()};
 };
@@ -238,7 +268,7 @@ Scheduler::Mailbox Scheduler::spawn(std::unique_ptr<Actor> actor, Placement plac
   const bool detaches = placement == Placement::own_thread && !system_->deterministic;
   caf::actor handle = detaches ? system_->vacancies.take() : caf::actor();
   if (handle) {
-    caf::anon_send(handle, std::move(tenant));
+    post(handle, std::move(tenant));
   } else {
     handle = detaches ? system_->actors.spawn<CafActor, caf::detached>(
                             std::move(tenant), system_->alarm_relay, &system_->vacancies)
@@ -249,7 +279,7 @@ Scheduler::Mailbox Scheduler::spawn(std::unique_ptr<Actor> actor, Placement plac
                   [](const caf::actor_addr& old) { return !caf::actor_cast<caf::actor>(old); });
     system_->spawned.push_back(handle.address());
   }
-  return [handle](const Envelope& envelope) { caf::anon_send(handle, envelope); };
+  return [handle](const Envelope& envelope) { post(handle, envelope); };
 }
 
 void Scheduler::advance_clock(std::chrono::nanoseconds span) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "actors/packets.hpp"
+#include "actors/unseen_order.hpp"
 
 namespace weft {
 namespace {
@@ -18,8 +19,13 @@ constexpr int64_t frame_overhead_bytes = 1'024;
 zmq::message_t frame_of(const Bytes& bytes) {
   if (bytes.size == 0) return {};
   auto* owner = new Bytes(bytes);
+  handing_over(owner);
   return {const_cast<uint8_t*>(bytes.data.get()), bytes.size,
-          [](void*, void* hint) { delete static_cast<Bytes*>(hint); }, owner};
+          [](void*, void* hint) {
+            taking_over(hint);
+            delete static_cast<Bytes*>(hint);
+          },
+          owner};
 }
 
 Bytes bytes_of_frame(zmq::message_t frame) {
@@ -30,6 +36,7 @@ Bytes bytes_of_frame(zmq::message_t frame) {
 bool try_send(zmq::socket_t& socket, zmq::message_t frame, bool more) {
   const auto flags =
       zmq::send_flags::dontwait | (more ? zmq::send_flags::sndmore : zmq::send_flags::none);
+  handing_over(frame.data());
   return uninterrupted([&] { return socket.send(frame, flags); }).has_value();
 }
 
@@ -38,6 +45,7 @@ std::vector<zmq::message_t> try_receive(zmq::socket_t& socket) {
   while (frames.empty() || frames.back().more()) {
     zmq::message_t frame;
     if (!uninterrupted([&] { return socket.recv(frame, zmq::recv_flags::dontwait); })) return {};
+    taking_over(frame.data());
     frames.push_back(std::move(frame));
   }
   return frames;

@@ -15,7 +15,8 @@ using Block = std::array<double, block>;
 
 /// For each point of a block, given dimension by dimension, the first of the centres that is
 /// nearest; or -1 if no distance is finite. Each lane adds in the same order on any processor.
-#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__clang__)
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(__clang__)
 [[gnu::target_clones("avx512f", "avx2", "default")]]
 #endif
 Block nearest_centres(std::span<const Block> points, std::span<const double> centres) {
