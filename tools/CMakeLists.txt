@@ -18,6 +18,8 @@ target_link_libraries(weft_command PRIVATE LibEdit::edit)
 
 if(PROJECT_IS_TOP_LEVEL)
   weft_add_plugin(skeleton command/skeleton/plugin.cpp)  # Built here only to be checked.
-  add_executable(stream_bench bench/stream_bench.cpp)
-  target_link_libraries(stream_bench PRIVATE weft::weft Parquet::parquet_shared fmt::fmt)
+  foreach(name embedded_bench stream_bench)
+    add_executable(${name} bench/${name}.cpp)
+    target_link_libraries(${name} PRIVATE weft::weft Parquet::parquet_shared fmt::fmt)
+  endforeach()
 endif()

@@ -18,6 +18,7 @@ from memory_jobs import measure_memory
 from peers import time_duckdb_load
 from query_jobs import MORE, QUERIES, compare_more, compare_queries, measure_feeding
 from stream_jobs import measure_streams
+from sweep_jobs import measure_sweep
 from verdicts import report
 from weft_runs import as_mr
 
@@ -32,6 +33,7 @@ TABLE_PARTS = (
     "export",
     "csv",
 )
+PARTS = ("tables", "streams", "cluster", "sweep")
 CASES = ("small", "hash", "day")
 SMALL_REPEATS = 30
 
@@ -47,9 +49,9 @@ def parse_arguments() -> argparse.Namespace:
         "--only",
         nargs="+",
         metavar="NAME",
-        choices=("tables", "streams", "cluster", *TABLE_PARTS, *QUERIES, *MORE),
-        default=("tables", "streams", "cluster"),
-        help=f"streams, cluster, tables, its parts ({', '.join(TABLE_PARTS)}), or single queries",
+        choices=(*PARTS, *TABLE_PARTS, *QUERIES, *MORE),
+        default=PARTS,
+        help=f"streams, cluster, sweep, tables, its parts ({', '.join(TABLE_PARTS)}), or single queries",
     )
     parser.add_argument(
         "--on",
@@ -111,6 +113,8 @@ def main() -> None:
         measure_streams(program.with_name("stream_bench"), threads, repeats)
     if "cluster" in wanted:
         measure_cluster(full.weft(), as_mr(QUERIES["cancel_ratio"]), repeats)
+    if "sweep" in wanted:
+        measure_sweep(settings)
     if not agreed:
         sys.exit("Some queries failed")
 

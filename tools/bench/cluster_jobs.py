@@ -48,15 +48,14 @@ def cpu_seconds(process: Process) -> float:
 class Cluster:
     """A coordinator on loopback, and one-thread workers. `stack` ends them."""
 
-    def __init__(self, weft: Weft, stack: contextlib.ExitStack) -> None:
+    def __init__(self, weft: Weft, stack: contextlib.ExitStack, *flags: str) -> None:
         self.weft = weft
         self.stack = stack
         self.folder = Path(stack.enter_context(TemporaryDirectory()))
         self.log = self.folder / "log"
         self.workers: list[Process] = []
-        self.coordinator = self.start(
-            "serve", "--data", str(weft.data), "--listen", "127.0.0.1:0", "--workers", "0"
-        )
+        serve = ("serve", *weft.place(), "--listen", "127.0.0.1:0")
+        self.coordinator = self.start(*serve, *(flags or ("--workers", "0")))
         for _ in self.polls("the coordinator listens"):
             if found := re.search(r"listening on (tcp://[\d.]+:\d+)\s", self.log.read_text()):
                 self.client = Remote(weft.program, weft.data, found[1], self.folder / "keys")

@@ -25,6 +25,19 @@ def as_mr(query: str) -> tuple[str, str]:
     return setup, "SELECT * FROM mr(ds, job);\n"
 
 
+def statement_seconds(command: list[str], script: str) -> list[float]:
+    """What the command's timer gives for each statement. Its rows are thrown away."""
+    run = subprocess.run(
+        command,
+        input=script.encode(),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        timeout=TIMEOUT_SECONDS,
+        check=True,
+    )
+    return [float(line.split()[-2]) for line in run.stderr.splitlines()]
+
+
 @dataclass(frozen=True)
 class Weft:
     program: Path
@@ -48,16 +61,7 @@ class Weft:
         return digest_of(self.output(script, "--format", "csv"))
 
     def times(self, script: str, *flags: str) -> list[float]:
-        """The seconds of each statement."""
-        run = subprocess.run(
-            self.command("-", "--timer", "--format", "arrow", *flags),
-            input=script.encode(),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            timeout=TIMEOUT_SECONDS,
-            check=True,
-        )
-        return [float(line.split()[-2]) for line in run.stderr.splitlines()]
+        return statement_seconds(self.command("-", "--timer", "--format", "arrow", *flags), script)
 
     def seconds(
         self, setup: str, statement: str, repeats: int, *flags: str, then: str = ""
