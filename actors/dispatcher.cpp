@@ -14,7 +14,8 @@ size_t index_of(Role role) { return role == Role::REDUCER ? 1 : 0; }
 
 }  // namespace
 
-Dispatcher::Dispatcher(plan::Job& job, Transport& transport) : job_(job), transport_(transport) {
+Dispatcher::Dispatcher(plan::Job& job, Transport& transport, plan::Profiler* profiler)
+    : job_(job), transport_(transport), profiler_(profiler) {
   for (const auto& [id, worker] : job.workers()) add_worker(worker);
 }
 
@@ -49,6 +50,7 @@ std::vector<Dispatcher::TaskKey> Dispatcher::lose_worker(uint32_t node) {
     for (const TaskKey key : runner.attempts) attempts_.erase(key);
   });
   crews_.erase(node);
+  if (profiler_) profiler_->lose_worker(node);
   for (auto& of_role : with_room_) {
     for (std::set<uint32_t>& nodes : of_role) nodes.erase(node);
   }
@@ -66,6 +68,7 @@ void Dispatcher::take_answer(TaskKey key, bool is_done) {
   --crew.worker->loads[index];
   crew.worker->tasks_done += is_done;
   job_.vacate(key.stage, node);
+  if (profiler_) profiler_->end_task(attempt.mapped(), key, is_done);
 }
 
 void Dispatcher::hand_out(Time now) {
@@ -111,6 +114,7 @@ std::optional<Address> Dispatcher::runner_with(size_t attempts, uint32_t node, R
 }
 
 void Dispatcher::start(Address runner, TaskKey key) {
+  if (profiler_) profiler_->begin_task(runner, key);
   send(runner, [&](Builder out) { job_.write_task(out.initRun(), key); },
        {job_.plan().stages[key.stage].pipeline});
   Crew& crew = crews_.at(runner.node);

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "actors/transport.hpp"
-#include "dataflow/plan/job.hpp"
+#include "dataflow/plan/profiler.hpp"
 
 namespace weft {
 
@@ -15,8 +15,8 @@ class Dispatcher {
   using TaskKey = plan::Job::TaskKey;
   using Time = plan::Job::Time;
 
-  /// Both must outlive it.
-  Dispatcher(plan::Job& job, Transport& transport);
+  /// All must outlive it. `profiler` may be null.
+  Dispatcher(plan::Job& job, Transport& transport, plan::Profiler* profiler);
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
   ~Dispatcher();
@@ -63,6 +63,7 @@ class Dispatcher {
 
   plan::Job& job_;
   Transport& transport_;
+  plan::Profiler* profiler_;
   std::map<uint32_t, Crew> crews_;
   std::map<TaskKey, Address> attempts_;
   /// For each role, the nodes that may have a runner with no attempt, and one with just one.

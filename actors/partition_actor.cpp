@@ -50,8 +50,13 @@ void PartitionActor::store(const Envelope& envelope) {
   if (!request.hasReport()) return;
   if (const auto failure = failures_.find(attempt); failure != failures_.end())
     return report_failure(id, failure->second);
-  send(planner_of(job), job,
-       [&](wire::Envelope::Builder out) { out.setDone(request.getReport()); });
+  size_t spilled_bytes = request.getReport().getSpilledBytes();
+  for (const uint32_t stage : {id.getStage(), id.getStage() | side_stage_bit})
+    spilled_bytes += pieces_.spilled_bytes({job, stage, id.getTask(), id.getAttempt(), 0});
+  send(planner_of(job), job, [&](wire::Envelope::Builder out) {
+    out.setDone(request.getReport());
+    out.getDone().setSpilledBytes(spilled_bytes);
+  });
 }
 
 void PartitionActor::hand_over(const Envelope& envelope) {

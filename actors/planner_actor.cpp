@@ -34,7 +34,9 @@ Actor::Next PlannerActor::step(const Work& work) {
   bool done = false;
   try {
     work();
+    send_progress();
     done = !failure_ && proceed();
+    if (done && statement_->analyzes()) send_analysis();
   } catch (...) {
     fail(Error::current());
   }
@@ -59,9 +61,10 @@ Actor::Next PlannerActor::resume() {
 void PlannerActor::handle(const Envelope& envelope) {
   if (envelope->isExecute()) {
     client_ = envelope.from();
-    reviewed_at_ = now();
+    began_at_ = reviewed_at_ = now();
     session_->jobs->add(id_, view(envelope->getExecute().getText()));
     statement_ = std::make_unique<plan::Statement>(*session_, envelope, cancellation_);
+    begin_profile(envelope->getExecute());
   }
   if (envelope->isNodeJoined()) add_worker(envelope->getNodeJoined());
   if (envelope->isNodeLost()) lose_worker(envelope->getNodeLost());
@@ -119,7 +122,7 @@ bool PlannerActor::start_job() {
   drop_garbage();
   if (const Schema& result = plan->result; !result.empty()) {
     const auto earlier = std::exchange(result_lineage_, plan->lineage());
-    if (!earlier && !feeder_ && !statement_->file_export())
+    if (!earlier && is_for_client())
       send(client_, id_,
            [&](Builder out) { write_schema(out.initStarted(result.size()), result); });
     if (rows_sent_ != 0 && earlier != result_lineage_) {
@@ -130,7 +133,10 @@ bool PlannerActor::start_job() {
     }
   }
   Roster::Workers workers = plan->stays_on_coordinator ? coordinator_alone() : workers_;
-  run_.emplace(plan::Job(id_, std::move(*plan), std::move(workers), next_attempt_), transport_);
+  run_.emplace(plan::Job(id_, std::move(*plan), std::move(workers), next_attempt_), transport_,
+               profiler_.get());
+  meter_.begin_job(statement_->job_portion());
+  if (profiler_) profiler_->begin_job(run_->job.plan());
   return true;
 }
 
@@ -142,8 +148,7 @@ bool PlannerActor::advance(Run& run) {
   }
   waiting_since_.reset();
   run.dispatcher.hand_out(now());
-  const bool is_wanted =
-      feeder_ ? feeder_->has_credit() : credit_ != 0 || statement_->file_export();
+  const bool is_wanted = feeder_ ? feeder_->has_credit() : credit_ != 0 || !is_for_client();
   if (run.fetching.empty() && is_wanted) fetch_result(run);
   return false;
 }
@@ -182,7 +187,7 @@ void PlannerActor::forward_result(const Envelope& pieces, Run& run) {
     for (const Bytes& events : unsent) feeder_->send(events);
   } else if (plan::FileExport* files = statement_->file_export()) {
     for (const Bytes& chunk : unsent) files->write(chunk);
-  } else if (!unsent.empty()) {
+  } else if (is_for_client() && !unsent.empty()) {
     send(client_, id_, [](Builder out) { out.setRows(); }, std::move(unsent));
     --credit_;
   }
@@ -212,6 +217,8 @@ void PlannerActor::end_job() {
   run_->dispatcher.forget();
   next_attempt_ = run_->job.attempt() + 1;
   earlier_progress_ = earlier_progress_ + run_->job.progress();
+  meter_.end_job(run_->job);
+  if (profiler_) profiler_->end_job(run_->job);
   run_.reset();
 }
 
@@ -235,6 +242,7 @@ void PlannerActor::end() {
   if (failure_) log(was_cancelled ? "was cancelled" : "failed: " + failure_->cause());
   const bool in_transaction = session_->transaction.is_open();
   session_.reset();
+  send_profile();
   send(client_, id_, [&](Builder out) {
     out.setInTransaction(in_transaction);
     failure_ ? write_error(out.initFailed(), *failure_) : out.setFinished();

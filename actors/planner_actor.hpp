@@ -7,6 +7,7 @@
 #include "actors/actor.hpp"
 #include "actors/dispatcher.hpp"
 #include "actors/feeder.hpp"
+#include "dataflow/plan/progress_meter.hpp"
 #include "dataflow/plan/statement.hpp"
 
 namespace weft {
@@ -35,8 +36,8 @@ class PlannerActor final : public Actor {
 
   /// One job, from its plan to its commit.
   struct Run {
-    Run(plan::Job planned, Transport& transport)
-        : job(std::move(planned)), dispatcher(job, transport) {}
+    Run(plan::Job planned, Transport& transport, plan::Profiler* profiler)
+        : job(std::move(planned)), dispatcher(job, transport, profiler) {}
 
     plan::Job job;
     Dispatcher dispatcher;
@@ -65,6 +66,9 @@ class PlannerActor final : public Actor {
   void drop_garbage();
   void end();
   bool is_running() const { return !failure_ && run_ && run_->phase == Run::Phase::running; }
+  bool is_for_client() const {
+    return !feeder_ && !statement_->file_export() && !statement_->analyzes();
+  }
   std::set<uint32_t> live_nodes() const;
   void report(plan::JobList::State state) const;
   void log(std::string_view event) const;
@@ -79,6 +83,13 @@ class PlannerActor final : public Actor {
   void review_tasks();
   void fail(const Error& failure);
   bool has_stopped() const;
+
+  // planner_profile.cpp
+  void begin_profile(wire::Envelope::Execute::Reader request);
+  void send_progress();
+  /// The result of an EXPLAIN ANALYZE.
+  void send_analysis();
+  void send_profile();
 
   // planner_streams.cpp
   void start_stream_work(plan::StreamWork work);
@@ -95,6 +106,7 @@ class PlannerActor final : public Actor {
   Roster::Workers workers_;
   Address client_;
   std::unique_ptr<plan::Statement> statement_;
+  std::unique_ptr<plan::Profiler> profiler_;
   std::optional<Run> run_;
   uint32_t next_attempt_ = 1;
   plan::JobList::Progress earlier_progress_;
@@ -113,6 +125,11 @@ class PlannerActor final : public Actor {
   std::optional<Time> waiting_since_;          ///< For a worker.
   std::map<uint64_t, unsigned> crash_counts_;  ///< By the identity of the task.
   std::optional<Error> last_crash_;
+
+  plan::Profiler::Clock::time_point made_at_ = plan::Profiler::Clock::now();
+  Time began_at_{};
+  plan::ProgressMeter meter_;
+  bool sends_profile_ = false;
 
   bool awaits_change_ = false;
   std::optional<Feeder> feeder_;

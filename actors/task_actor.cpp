@@ -151,7 +151,7 @@ void TaskActor::store_output(Lane& lane, bool finished) {
     if (!finished) return;
     store.initReport().setId(lane.task());
     output.spilled_bytes += scratch_.paged_bytes() - paged_bytes_;
-    output.write_report(store.getReport());
+    lane.run->write_report(store.getReport());
   };
   send(partition_of(address().node), lane.job, fill, std::exchange(output.unsent, {}));
   ++unanswered_stores_;

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "codecs/calendar.hpp"
+#include "codecs/cut_short.hpp"
 #include "codecs/nested_text.hpp"
 #include "codecs/row_texts.hpp"
 
@@ -262,12 +263,9 @@ std::string value_literal(const Vector& vector, size_t row) {
   constexpr size_t shown_bytes = 80;
   std::string text = value_text(vector, row);
   if (vector.is_null(row) || vector.type.is_number() || vector.type == types::boolean) return text;
-  if (text.size() > shown_bytes) {
-    size_t cut = shown_bytes;
-    while (cut > 0 && (text[cut] & 0xc0) == 0x80) --cut;  // Not inside a character.
-    text.replace(cut, std::string::npos, "...");
-  }
-  return '\'' + text + '\'';
+  std::string quoted = "'";
+  for (const char c : cut_short(text, shown_bytes)) quoted.append(c == '\'' ? 2 : 1, c);
+  return quoted + '\'';
 }
 
 }  // namespace weft

@@ -2,9 +2,11 @@
 include(EmbedFiles)
 weft_embed_files(${CMAKE_CURRENT_BINARY_DIR}/sdk_files.inc ${PROJECT_SOURCE_DIR}/plugins/include)
 weft_embed_files(${CMAKE_CURRENT_BINARY_DIR}/skeleton_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/command/skeleton)
+weft_embed_files(${CMAKE_CURRENT_BINARY_DIR}/page_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/command/page)
 
 add_executable(weft_command command/cluster.cpp command/interrupts.cpp command/main.cpp
   command/plugin.cpp command/printer.cpp command/progress_bar.cpp command/raw_exit.cpp command/run.cpp)
+target_sources(weft_command PRIVATE command/profile_charts.cpp command/profile_page.cpp command/profile_section.cpp)
 add_executable(weft::command ALIAS weft_command)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 target_link_options(weft_command PRIVATE

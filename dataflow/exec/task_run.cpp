@@ -4,7 +4,7 @@ namespace weft {
 
 TaskRun::TaskRun(wire::Task::Reader task, Pipeline& pipeline, SegmentCache& segments,
                  const MemoryBudget& budget, Cancellation cancellation)
-    : task_(task), pipeline_(pipeline) {
+    : task_(task), pipeline_(pipeline), costs_(task.getGroups().size() + 1) {
   const auto list = [&](auto sources, bool shared) {
     return read_list(sources,
                      [&](wire::Task::Source::Reader source) { return inbox_.add(source, shared); });
@@ -45,24 +45,47 @@ void TaskRun::end_group() {
   in_group_ = false;
 }
 
+bool TaskRun::advance(Cost& cost) {
+  if (next_group_ == group_sources_.size()) {
+    sink_->end_task();
+    return true;
+  }
+  if (!in_group_) begin_group();
+  std::optional<Batch> rows = pipeline_.root().next();
+  if (!rows) {
+    end_group();
+  } else if (rows->rows != 0) {
+    cost.rows += rows->rows;
+    sink_->push(std::move(*rows));
+  }
+  return false;
+}
+
 TaskRun::Progress TaskRun::step(std::chrono::nanoseconds slice) {
-  const auto deadline = std::chrono::steady_clock::now() + slice;
+  Clock::time_point now = Clock::now();
+  const Clock::time_point deadline = now + slice;
   do {
     pipeline_.group().cancellation.check();
     if (inbox_.waiting()) return Progress::waiting;
-    if (next_group_ == group_sources_.size()) {
-      sink_->end_task();
-      return Progress::finished;
-    }
-    if (!in_group_) begin_group();
-    std::optional<Batch> rows = pipeline_.root().next();
-    if (!rows) {
-      end_group();
-    } else if (rows->rows != 0) {
-      sink_->push(std::move(*rows));
-    }
-  } while (std::chrono::steady_clock::now() < deadline);
+    Cost& cost = costs_[next_group_];
+    const bool finished = advance(cost);
+    const Clock::time_point before = std::exchange(now, Clock::now());
+    cost.busy += now - before;
+    if (finished) return Progress::finished;
+  } while (now < deadline);
   return Progress::running;
+}
+
+void TaskRun::write_report(wire::TaskReport::Builder out) const {
+  output_.write_report(out);
+  Clock::duration busy{};
+  for (const Cost& cost : costs_) busy += cost.busy;
+  out.setBusyNs(busy.count());
+  write_list(out.initGroups(group_sources_.size()), std::span(costs_).first(group_sources_.size()),
+             [](wire::TaskReport::GroupCost::Builder to, const Cost& cost) {
+               to.setBusyNs(cost.busy.count());
+               to.setRows(cost.rows);
+             });
 }
 
 }  // namespace weft

@@ -25,8 +25,19 @@ class TaskRun {
 
   PieceInbox& inbox() { return inbox_; }
   TaskOutput& output() { return output_; }
+  /// Writes what it has made, and what that has cost.
+  void write_report(wire::TaskReport::Builder out) const;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Cost {
+    Clock::duration busy{};
+    size_t rows = 0;
+  };
+
+  /// Takes one batch through, or ends a group or the task. Returns true once that is done.
+  bool advance(Cost& cost);
   void begin_group();
   void end_group();
 
@@ -36,6 +47,7 @@ class TaskRun {
   std::vector<std::vector<Source>> group_sources_;
   TaskOutput output_;
   std::unique_ptr<Sink> sink_;
+  std::vector<Cost> costs_;  ///< Of each group, and then of ending the task.
   size_t next_group_ = 0;
   bool in_group_ = false;
 };

@@ -64,6 +64,7 @@ NodePtr Binder::iterate(const ast::Expr& call) {
     remove_round(loop.round + 1);
     loop = {};
   }
+  if (counts_rounds) loop.rounds = static_cast<size_t>(rounds);
   for (;;) {
     const Imdc& state = need(name_of("state", loop.round), initial);
     if (loop.finished || (counts_rounds && loop.round == rounds)) return snapshot_of(state);

@@ -1,9 +1,11 @@
+#include "dataflow/plan/explain.hpp"
+
 #include <set>
 
 #include <fmt/format.h>
 
+#include "codecs/dictionary.hpp"
 #include "codecs/names.hpp"
-#include "dataflow/plan/stage.hpp"
 
 namespace weft::plan {
 namespace {
@@ -34,23 +36,61 @@ std::string_view splitting(const Stage& stage) {
   return "";
 }
 
+std::string heading(uint32_t number, bool on_reducers, const std::string& groups,
+                    const std::string& grouping) {
+  return fmt::format("stage {} on {}: {}{}{}", number, on_reducers ? "reducers" : "mappers", groups,
+                     grouping.empty() ? "" : ", ", grouping);
+}
+
+void add_measures(DictionaryBuilder& lines, const Profile::Stage& stage) {
+  const auto rows = [&](const auto& of) {
+    return fmt::format("{}{} in, {} out", stage.guesses_rows ? "about " : "",
+                       readable_count(of.rows_in), readable_count(of.rows_out));
+  };
+  lines.add(fmt::format("  = rows: {}; time: {}, {} busy in {}; moved: {}; spilled: {}",
+                        rows(stage), readable_time(stage.elapsed), readable_time(stage.busy),
+                        counted(stage.tasks, "task"), readable_bytes(stage.moved_bytes),
+                        readable_bytes(stage.spilled_bytes)));
+  if (stage.groups < 2) return;
+  lines.add(fmt::format("  = slowest groups, against a median of {}:",
+                        readable_time(stage.spread[stage.spread.size() / 2])));
+  for (const Profile::Group& group : stage.slowest) {
+    lines.add(fmt::format("    {:>9}  {} (rows: {}{})", readable_time(group.busy), group.key,
+                          rows(group),
+                          group.parts == 1 ? "" : fmt::format("; {} parts", group.parts)));
+  }
+}
+
 }  // namespace
 
-std::vector<std::string> explain(const Plan& plan) {
-  std::set<uint32_t> running{static_cast<uint32_t>(plan.stages.size() - 1)};
-  for (uint32_t i = plan.stages.size(); i-- > 0;) {
-    if (running.contains(i)) running.merge(plan.stages[i].needs());
-  }
-  std::vector<std::string> lines;
-  for (const uint32_t i : running) {
+Vector explain(const Plan& plan) {
+  DictionaryBuilder lines;
+  for (const uint32_t i : plan.needed_stages()) {
     const Stage& stage = plan.stages[i];
-    lines.push_back(fmt::format(
-        "stage {} on {}: {}{}{}{}{}", i + 1, stage.role == Role::MAPPER ? "mappers" : "reducers",
-        group_count(stage), stage.grouping.empty() ? "" : ", ", stage.grouping,
+    lines.add(fmt::format(
+        "{}{}{}", heading(i + 1, stage.role == Role::REDUCER, group_count(stage), stage.grouping),
         stage.serial ? ", one at a time" : "", splitting(stage)));
-    for (const std::string& step : stage.steps) lines.push_back("  " + step);
+    for (const std::string& step : stage.steps) lines.add("  " + step);
   }
-  return lines;
+  return entries_of(std::move(lines).finish(), types::string);
+}
+
+Vector explain(const Profile& profile) {
+  DictionaryBuilder lines;
+  for (uint32_t job = 0; const Profile::Stage& stage : profile.stages) {
+    if (std::exchange(job, stage.job) != stage.job &&
+        (profile.stages.back().job > 1 || stage.runs > 1)) {
+      lines.add(fmt::format("job {}{}", job,
+                            stage.runs == 1 ? "" : fmt::format(", run {} times", stage.runs)));
+    }
+    lines.add(
+        heading(stage.number, stage.on_reducers, counted(stage.groups, "group"), stage.grouping));
+    for (const std::string& step : stage.steps) lines.add("  " + step);
+    add_measures(lines, stage);
+  }
+  lines.add(fmt::format("total: {}{}", readable_time(profile.elapsed),
+                        profile.stages.empty() ? ", with no job to run" : ""));
+  return entries_of(std::move(lines).finish(), types::string);
 }
 
 }  // namespace weft::plan

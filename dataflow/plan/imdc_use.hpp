@@ -16,6 +16,7 @@ struct ImdcUse {
   struct Loop {
     size_t round = 0;
     bool finished = false;
+    std::optional<size_t> rounds;  ///< If they are counted.
   };
 
   explicit ImdcUse(ImdcSet& session_imdcs) : imdcs(session_imdcs) {}
@@ -25,6 +26,8 @@ struct ImdcUse {
   /// The statement is only being checked or explained, so nothing is to be filled.
   bool is_dry = false;
   bool explains = false;
+  /// Its stages are to be put into words, for EXPLAIN or a profile.
+  bool describes = false;
   /// Differs from one statement to the next. It stands for whatever cannot be traced.
   uint64_t chance = 0;
   /// Gives the folder for the segment files of the job that is being planned.

@@ -5,6 +5,8 @@
 #include <set>
 #include <vector>
 
+#include <weft/profile.hpp>
+
 #include "dataflow/plan/group_split.hpp"
 #include "dataflow/plan/job_list.hpp"
 #include "dataflow/plan/roster.hpp"
@@ -117,6 +119,12 @@ class Job {
   void for_each_side_effect(const std::function<void(wire::TaskReport::SideEffect::Reader,
                                                      std::vector<Output>)>& visit) const;
 
+  /// An estimate, by the rows that tasks read. It may fall when a stage is divided.
+  double share_done() const;
+  /// Adds the figures of a stage's published tasks to `total` and, with `names_groups`, puts its
+  /// groups in the place of those there.
+  void measure(uint32_t stage, Profile::Stage& total, bool names_groups) const;
+
  private:
   using Group = GroupWork;
   using SourceRef = GroupWork::Source;
@@ -209,6 +217,10 @@ class Job {
   /// How many of a published task's first pieces have been delivered.
   size_t delivered_pieces(uint32_t stage, uint32_t task) const;
   size_t undelivered_bytes(uint32_t stage, uint32_t task) const;
+
+  // job_measures.cpp: what it has cost.
+  /// Of the whole sources, each counted once, however many slices of it there are.
+  size_t rows_held(uint32_t stage, std::vector<SourceRef> sources) const;
 
   uint64_t id_;
   Plan plan_;

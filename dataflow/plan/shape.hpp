@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "dataflow/plan/key_label.hpp"
 #include "dataflow/storage/scheme.hpp"
 
 namespace weft::plan {
@@ -27,6 +28,7 @@ struct Grouping {
   std::vector<GroupKey> listed{{}};
   std::vector<uint32_t> keyed_by;
   std::string description;
+  KeyLabels labels;  ///< Only if the plan is described, and the keys mean something to a user.
 };
 
 struct SortedColumn {

@@ -23,6 +23,14 @@ std::vector<std::string> Stage::plugin_functions() const {
   return names;
 }
 
+std::set<uint32_t> Plan::needed_stages() const {
+  std::set<uint32_t> needed{static_cast<uint32_t>(stages.size() - 1)};
+  for (uint32_t stage = stages.size(); stage-- > 0;) {
+    if (needed.contains(stage)) needed.merge(stages[stage].needs());
+  }
+  return needed;
+}
+
 uint64_t Plan::lineage() const {
   uint64_t hash = 0;
   for (const Stage& stage : stages) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "codecs/envelope.hpp"
+#include "dataflow/plan/key_label.hpp"
 #include "dataflow/storage/catalog.hpp"
 
 namespace weft::plan {
@@ -77,9 +78,10 @@ struct Stage {
   std::set<uint32_t> needs() const;
   std::vector<std::string> plugin_functions() const;
 
-  // For EXPLAIN.
+  // For EXPLAIN and profiles.
   std::string grouping;
   std::vector<std::string> steps;
+  KeyLabels key_labels;
 };
 
 struct Plan {
@@ -94,9 +96,8 @@ struct Plan {
 
   /// Stands for the rows that it gives, wherever the pieces that it reads lie.
   uint64_t lineage() const;
+  /// The last stage, and those that it waits for. No other is run.
+  std::set<uint32_t> needed_stages() const;
 };
-
-/// The lines that EXPLAIN gives.
-std::vector<std::string> explain(const Plan& plan);
 
 }  // namespace weft::plan

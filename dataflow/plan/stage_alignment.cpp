@@ -129,6 +129,9 @@ Fragment Stager::lower(const Node& node, const Map& map, Setting setting) {
                            : key ? fmt::format("by {} of {}", describe(alignment.scheme),
                                                describe(without_widening(*key)))
                                  : "the stored partitions " + describe(alignment.scheme);
+    if (key)
+      grouping.labels = {
+          {describe(without_widening(*key)), alignment.scheme[0], alignment.key_types[0]}};
   }
   for (uint32_t bucket = 0; !alignment.follows_storage && bucket < alignment.scheme[0].buckets;
        ++bucket) {
@@ -138,12 +141,15 @@ Fragment Stager::lower(const Node& node, const Map& map, Setting setting) {
   for (const Alignment::Input& input : alignment.inputs) {
     Fragment& rows = tables[input.rows.get()] = align(alignment, input);
     rows.local = rows.local || alignment.local;
+    if (!input.key && grouping.labels.empty()) grouping.labels = rows.grouping.labels;
     // Segments are mapped and checked once, so a copy of a bare scan would gain nothing.
     if (!alignment.cache_prefix.empty() &&
         (rows.operators.size() > 1 || !rows.operators[0]->isScan())) {
       rows.grouping = {.kind = Grouping::Kind::other,
                        .listed = rows.grouping.listed,
-                       .keyed_by = rows.grouping.keyed_by};
+                       .keyed_by = rows.grouping.keyed_by,
+                       .description = grouping.description,
+                       .labels = grouping.labels};
       const ImdcRequest request{alignment.cache_prefix + std::to_string(tables.size()),
                                 ImdcRequest::Scope::statement};
       rows = through_imdc(std::move(rows), input.rows->read_columns, input.rows->read_columns,

@@ -87,7 +87,8 @@ Fragment Stager::join_broadcast_left(const Columns& columns, const Join& join, S
   result.grouping = {.kind = Grouping::Kind::other,
                      .listed = std::move(result.grouping.listed),
                      .keyed_by = std::move(result.grouping.keyed_by),
-                     .description = result.grouping.description + ", and the rows with no match"};
+                     .description = result.grouping.description + ", and the rows with no match",
+                     .labels = std::move(result.grouping.labels)};
   result.is_row_local = false;
   note(result, [] { return "followed by"; });
   result.absorb(std::move(unmatched));

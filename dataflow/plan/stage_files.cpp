@@ -58,6 +58,7 @@ Fragment Stager::lower(const Node& node, const ReadFiles& read, Setting setting)
     return result;
   }
   result.grouping = set.grouping(node.columns);
+  if (explains_) result.grouping.labels = labels_of(*set.layout);
   result.grouping.description =
       scheme.empty() ? "the files as one piece" : "the folders " + describe(scheme);
   for (const std::vector<uint32_t>& held : result.grouping.keys)

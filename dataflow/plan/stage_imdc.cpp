@@ -109,6 +109,12 @@ Fragment Stager::read_imdc(const Imdc& imdc, const Shape& shape, const Columns& 
                   .rows = 0,
                   .drops_rows = true};
   result.grouping.listed.clear();
+  // What is read without its query was filled by a statement that gave its keys no names.
+  const Grouping& held = shape.grouping;
+  for (size_t level = 0; explains_ && held.labels.empty() && level < held.scheme.size(); ++level) {
+    result.grouping.labels.push_back(
+        {fmt::format("group_key({})", level + 1), held.scheme[level], held.key_types[level]});
+  }
   const auto segments = std::make_shared<std::vector<Segment>>();
   for (const auto& [key, group] : imdc.groups)
     segments->insert(segments->end(), group.segments.begin(), group.segments.end());

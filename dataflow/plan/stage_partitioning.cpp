@@ -73,6 +73,7 @@ void Stager::merge_groups(Fragment& rows, const Levels& levels) {
     after.scheme.push_back(before.scheme[level]);
     after.key_types.push_back(before.key_types[level]);
     after.keys.push_back(before.keys[level]);
+    if (!before.labels.empty()) after.labels.push_back(before.labels[level]);
     if (after.scheme.back().kind == Level::Kind::value)
       rows.fixed.insert(rows.fixed.end(), after.keys.back().begin(), after.keys.back().end());
   }

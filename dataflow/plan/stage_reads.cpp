@@ -123,6 +123,7 @@ Fragment Stager::lower(const Node& node, const Scan& scan, Setting setting) {
     divide_into_parts(result, "segment");
   } else {
     result.grouping = grouping_of(scan);
+    if (explains_) result.grouping.labels = labels_of(table);
     result.grouping.description = table.scheme.empty()
                                       ? "the table as one piece"
                                       : "the stored partitions " + describe(table.scheme);

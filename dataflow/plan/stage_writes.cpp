@@ -27,7 +27,9 @@ Fragment Stager::to_partitions(Fragment rows, const Columns& columns, const Tabl
                 : "nothing was written; filter such rows out")
         .at(at);
   };
-  return shuffle(std::move(rows), {columns.begin(), further}, std::move(how));
+  Fragment placed = shuffle(std::move(rows), {columns.begin(), further}, std::move(how));
+  if (explains_) std::ranges::copy(labels_of(table), placed.grouping.labels.begin());
+  return placed;
 }
 
 Plan Stager::write(NodePtr root, const Table& table, const Location& at, ImdcUse& use) {
@@ -53,11 +55,14 @@ Plan Stager::write(NodePtr root, const Table& table, const Location& at, ImdcUse
 // The changes are found by an ordinary query, and sent to their segments, each a group of its own.
 std::pair<Plan, uint32_t> Stager::rewrite(const Rewrite& rewrite, ImdcUse& use) {
   const Table& table = *rewrite.table;
-  const Columns changes = rewrite.changes->columns;
+  Columns changes = rewrite.changes->columns;
+  changes[0].name = "its segment";
   Stager stager(use);
   Fragment rows = stager.shuffle(stager.optimise_and_lower(rewrite.changes),
                                  {changes.begin() + 1, changes.end()},
-                                 {.keys = {column_ref(changes[0])}, .scheme = {Level{}}});
+                                 {.keys = {column_ref(changes[0])},
+                                  .scheme = {Level{}},
+                                  .reason = "segments are rewritten whole"});
   const uint32_t changes_stage = stager.plan_.stages.size() - 1;
 
   Node read{Scan{rewrite.table, rewrite.segments}};
@@ -69,6 +74,7 @@ std::pair<Plan, uint32_t> Stager::rewrite(const Rewrite& rewrite, ImdcUse& use) 
   }
   Fragment segments = stager.lower(read, {});
   segments.forbid_splits();
+  segments.steps.clear();
   for (uint32_t ordinal = 0; StageInput::Part & part : segments.inputs[0].parts)
     part.group = {bucket_key(ordinal++)};
   rows.absorb(std::move(segments));
@@ -79,7 +85,9 @@ std::pair<Plan, uint32_t> Stager::rewrite(const Rewrite& rewrite, ImdcUse& use) 
     out.initPatch().setAssigned(as_list(rewrite.assigned));
     out.getPatch().setMarksMoved(rewrite.moves_rows);
   });
+  stager.note(rows, [] { return "apply the changes to the rows of each segment"; });
   if (rewrite.moves_rows) rows = stager.to_partitions(std::move(rows), columns, table, rewrite.at);
+  stager.note(rows, [&] { return "write segments of " + table.full_name(); });
   stager.seal(std::move(rows), [&](wire::Stage::Sink::Builder sink) {
     table.describe_write(sink.initWrite(), use.begin_write());
     sink.getWrite().setPartitioned(true);

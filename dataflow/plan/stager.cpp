@@ -71,7 +71,8 @@ uint32_t Stager::seal(Fragment fragment,
                           .serial = fragment.serial,
                           .local = fragment.local,
                           .grouping = std::move(grouping.description),
-                          .steps = std::move(fragment.steps)});
+                          .steps = std::move(fragment.steps),
+                          .key_labels = std::move(grouping.labels)});
   return plan_.stages.size() - 1;
 }
 
@@ -137,6 +138,10 @@ Fragment Stager::shuffle(Fragment fragment, const Columns& columns, Shuffle how)
   Fragment result = receive(stage, columns, rows, columns);
   result.grouping = {
       .kind = Grouping::Kind::other, .listed = {}, .keyed_by = {stage}, .description = "by " + by};
+  for (size_t level = 0; explains_ && level < how.scheme.size(); ++level) {
+    const Expr& key = *how.keys[level];
+    result.grouping.labels.push_back({describe(key), how.scheme[level], key.type});
+  }
   return result;
 }
 

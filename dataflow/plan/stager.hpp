@@ -61,7 +61,7 @@ class Stager {
     Setting setting;
   };
 
-  explicit Stager(ImdcUse& use) : use_(use), explains_(use.explains) {}
+  explicit Stager(ImdcUse& use) : use_(use), explains_(use.describes) {}
 
   // stager.cpp: ending stages, and moving rows between them.
   Fragment optimise_and_lower(NodePtr root);

@@ -9,6 +9,7 @@
 #include "codecs/wire_types.hpp"
 #include "dataflow/exec/compaction.hpp"
 #include "dataflow/plan/definitions.hpp"
+#include "dataflow/plan/explain.hpp"
 #include "dataflow/plan/file_export.hpp"
 #include "dataflow/plan/stager.hpp"
 #include "dataflow/plan/writes.hpp"
@@ -18,12 +19,10 @@ namespace weft::plan {
 namespace {
 
 Plan explanation(const Plan& plan, Binder& binder) {
-  DictionaryBuilder lines;
-  for (const std::string& line : explain(plan)) lines.add(line);
-  const Vector column = entries_of(std::move(lines).finish(), types::string);
-  return Stager::query(
-      make_node(Values{{{column}, column.size}}, {binder.new_column(column.type, "plan")}),
-      binder.imdc_use());
+  const Vector column = explain(plan);
+  return Stager::query(make_node(Values{{{column}, column.size}},
+                                 {binder.new_column(column.type, explanation_column)}),
+                       binder.imdc_use());
 }
 
 bool needs_no_worker(const Plan& plan) {
@@ -75,9 +74,10 @@ Statement::Statement(SessionState& session, Envelope request, Cancellation cance
   thread_local std::random_device random;  // Opening one asks the processor what it can do.
   use_.chance = uint64_t{random()} << 32 | random();
   use_.explains = syntax_ && syntax_->explain;
-  use_.is_dry =
-      use_.explains || (syntax_ && (std::holds_alternative<ast::Let>(syntax_->body) ||
-                                    std::holds_alternative<ast::CreateView>(syntax_->body)));
+  use_.describes = use_.explains || request_->getExecute().getProfiles();
+  use_.is_dry = (use_.explains && !analyzes()) ||
+                (syntax_ && (std::holds_alternative<ast::Let>(syntax_->body) ||
+                             std::holds_alternative<ast::CreateView>(syntax_->body)));
   use_.begin_write = [this] {
     return (write_ = std::make_unique<PendingWrite>(session_.data))->folder();
   };
@@ -231,7 +231,7 @@ std::optional<Plan> Statement::plan() {
   };
   std::optional<Plan> next = std::visit(plan_body, syntax_->body);
   removes_files_ = removes_files_ || std::holds_alternative<ast::Drop>(syntax_->body);
-  return syntax_->explain && next ? explanation(*next, binder) : std::move(next);
+  return syntax_->explain && !analyzes() && next ? explanation(*next, binder) : std::move(next);
 }
 
 std::optional<Plan> Statement::plan(const ast::QueryPtr& query, Binder& binder) {
@@ -294,6 +294,17 @@ void Statement::commit(const Job& job, const std::set<uint64_t>& spilled) {
   }
   drafts_->publish(spilled);
   drafts_.reset();
+}
+
+double Statement::job_portion() const {
+  if (!fill_) return 1;
+  for (const auto& [name, loop] : use_.loops) {
+    if (loop.finished || loop.round == loop.rounds) continue;
+    constexpr size_t guessed_rounds_left = 20;
+    return 1 /
+           static_cast<double>(loop.rounds ? *loop.rounds - loop.round + 1 : guessed_rounds_left);
+  }
+  return syntax_ && std::holds_alternative<ast::CreateImdc>(syntax_->body) ? 0.9 : 0.7;
 }
 
 void Statement::abandon_job() {

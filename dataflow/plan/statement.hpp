@@ -41,6 +41,10 @@ class Statement {
   std::optional<StreamWork>& stream_work() { return stream_work_; }
   /// What takes the result in the client's place, if anything does.
   FileExport* file_export() const { return export_.get(); }
+  /// Whether it is an EXPLAIN ANALYZE, whose own rows are dropped.
+  bool analyzes() const { return syntax_ && syntax_->analyze; }
+  /// A guess at how much of the work that is left the present job is.
+  double job_portion() const;
   /// Whether it has dropped files, which the nodes may still have mapped.
   bool removes_files() const { return removes_files_; }
 

@@ -7,7 +7,7 @@ ast::Statement Parser::statement() {
   ast::Statement result;
   const Location at = here();
   result.explain = accept("EXPLAIN");
-  if (result.explain) refuse({"ANALYZE"}, " after EXPLAIN");
+  result.analyze = result.explain && (accept("ANALYZE") || accept("ANALYSE"));
   result.body = statement_body();
   if (peek().kind != Token::Kind::end) fail("the end of the statement");
   const bool has_plan = std::holds_alternative<ast::QueryPtr>(result.body) ||
@@ -15,8 +15,13 @@ ast::Statement Parser::statement() {
                         std::holds_alternative<ast::CreateImdc>(result.body) ||
                         std::holds_alternative<ast::Copy>(result.body) ||
                         std::holds_alternative<ast::CopyTo>(result.body);
-  if (result.explain && !has_plan)
-    throw mistake(at, "EXPLAIN takes a query, an INSERT, a COPY or a CREATE IMDC");
+  // The plans of these are made as they run.
+  const bool runs_jobs = std::holds_alternative<ast::CreateTableAs>(result.body) ||
+                         std::holds_alternative<ast::Update>(result.body);
+  if (result.explain && !has_plan && !(result.analyze && runs_jobs)) {
+    throw mistake(at, "EXPLAIN takes a query, an INSERT, a COPY or a CREATE IMDC")
+        .with_remedy("with ANALYZE it also takes CREATE TABLE AS, UPDATE and DELETE");
+  }
   return result;
 }
 

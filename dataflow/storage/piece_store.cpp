@@ -56,6 +56,16 @@ bool PieceStore::is_spilled(const Key& key) const {
               .bytes.data;
 }
 
+size_t PieceStore::spilled_bytes(const Key& key) const {
+  const auto stage = stages_.find({key.job, key.stage});
+  if (stage == stages_.end() || !stage->second.spill) return 0;
+  const auto attempt = stage->second.attempts.find({key.task, key.attempt});
+  if (attempt == stage->second.attempts.end()) return 0;
+  size_t bytes = 0;
+  for (const Piece& piece : attempt->second) bytes += piece.bytes.data ? 0 : piece.bytes.size;
+  return bytes;
+}
+
 void PieceStore::release(uint64_t job, uint32_t stage) {
   if (const auto removed = stages_.extract({job, stage}))
     memory_bytes_ -= removed.mapped().memory_bytes;

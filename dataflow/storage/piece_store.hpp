@@ -30,6 +30,8 @@ class PieceStore {
   Bytes get(const Key& key, bool remove);
   /// Of a piece that `get` has found and not removed.
   bool is_spilled(const Key& key) const;
+  /// Of all that the attempt of `key` has stored.
+  size_t spilled_bytes(const Key& key) const;
   void release(uint64_t job, uint32_t stage);
   /// Of all the stages of a job, what the attempts up to this one have stored.
   void release_attempts(uint64_t job, uint32_t last_attempt);

@@ -5,6 +5,7 @@
 
 #include "actors/admission.hpp"
 #include "actors/machine.hpp"
+#include "tests/support/server.hpp"
 #include "tests/support/sql.hpp"
 
 namespace weft::test {
@@ -43,6 +44,32 @@ struct TwoSessions {
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(spilling_test, TwoSessions)
+
+BOOST_AUTO_TEST_CASE(only_the_small_session_spills) {
+  const auto spills = [](Session& session, const std::string& script) {
+    const std::string plan = answer(session, script);
+    BOOST_REQUIRE(count_of("spilled: ", plan) > 0U);
+    return count_of("spilled: 0 B", plan) != count_of("spilled: ", plan);
+  };
+  for (const char* query :
+       {"SELECT count(*) FROM (SELECT lag(s) OVER () AS s FROM (FROM a ORDER BY k)) WHERE s = ''",
+        "SELECT max(m) FROM (SELECT median(x) AS m, first(s) FROM a GROUP BY k)",
+        "SELECT max(b.s) FROM a JOIN b USING (k)"}) {
+    BOOST_TEST_INFO_SCOPE(query);
+    const std::string script = fmt::format(
+        "CREATE OR REPLACE FUNCTION f(a TABLE, b TABLE) AS {};"
+        "EXPLAIN ANALYZE FROM mr(multiTableRepartitionDS([(FROM t), (FROM t)]), f)",
+        query);
+    BOOST_TEST(spills(little, script));
+    BOOST_TEST(!spills(ample, script));
+  }
+  // No operator holds these rows: it is the output of the tasks that goes to disk.
+  const std::string moving = R"(
+      CREATE FUNCTION g(a TABLE) AS SELECT sum(i) FROM a;
+      EXPLAIN ANALYZE FROM mr(repartitionDS((SELECT i, i // 100000 AS k FROM range(2000000) r(i)), 'k'), g))";
+  BOOST_TEST(spills(little, moving));
+  BOOST_TEST(!spills(ample, moving));
+}
 
 BOOST_AUTO_TEST_CASE(a_sort_merges_its_runs_and_keeps_ties_in_order) {
   for (const char* order :

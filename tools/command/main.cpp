@@ -157,6 +157,8 @@ void describe_run(CLI::App& command, RunRequest& request) {
           "-c", [&request](const std::string& text) { request.text = text; }, "The script itself")
       ->excludes(file);
   describe_session(command, request);
+  command.add_option("--profile", request.profile, "Write a web page of where the time went")
+      ->type_name("FILE");
   command.add_flag("--follow", request.follow,
                    "After the script, keep printing what it subscribed to");
 }

@@ -13,17 +13,13 @@
 
 #include <fmt/format.h>
 
+#include "embedded_file.hpp"
 #include "run.hpp"
 
 namespace weft::command {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct EmbeddedFile {
-  std::string_view name;
-  std::string_view contents;
-};
 
 constexpr auto sdk_files = std::to_array<EmbeddedFile>({
 #include "sdk_files.inc"

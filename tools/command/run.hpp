@@ -25,6 +25,7 @@ struct RunRequest {
   std::vector<std::pair<std::string, std::string>> parameters;
   bool follow = false;
   bool timer = false;
+  std::optional<std::string> profile;  ///< Where the page goes.
 };
 
 const std::map<std::string, Format>& format_names();
