@@ -70,9 +70,11 @@ class Way:
     command: list[str]
 
     def seconds(self, statements: list[str], output: str, repeats: int) -> list[float]:
-        script = [*SESSION, *(statement for statement in statements for _ in range(repeats))]
+        # A server keeps streams, so they are defined only once.
+        setup = SESSION if output == "arrow" else SESSION[:1]
+        script = [*setup, *(statement for statement in statements for _ in range(repeats))]
         times = statement_seconds([*self.command, output], ";\n".join(script) + ";\n")
-        own = times[len(SESSION) :]
+        own = times[len(setup) :]
         return [min(own[first : first + repeats]) for first in range(0, len(own), repeats)]
 
 
