@@ -47,7 +47,8 @@ std::string key_of(std::string_view spelling) {
   if (!spelling.starts_with('"')) return lower_case(spelling);
   std::string name;
   for (size_t at = 1; at < spelling.size(); ++at) {
-    if (spelling[at] != '"' || ++at < spelling.size()) name += spelling[at];
+    at += spelling[at] == '"';
+    if (at < spelling.size()) name += spelling[at];
   }
   return lower_case(name);
 }
@@ -182,8 +183,9 @@ class Choices {
       const bool is_read = before == "from" || before == "join" || before == "into";
       const Kind kind = statement_[i].kind;
       const bool is_table = kind == Kind::name && known.contains(key_at(i));
-      if (!is_table && !(is_read && (kind == Kind::string || (kind == Kind::name && is_qualified))))
-        continue;
+      const bool is_elsewhere =
+          is_read && (kind == Kind::string || (kind == Kind::name && is_qualified));
+      if (!is_table && !is_elsewhere) continue;
       const std::string alias = key_at(key_at(i + 1) == "as" ? i + 2 : i + 1);
       if (!owner.empty() && owner != key_at(i) && owner != alias) continue;
       named.insert((is_qualified ? spelt_in_sql(key_at(i - 2)) + '.' : "") +

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <clocale>
+#include <cstdlib>
 
 #include <fmt/format.h>
 #include <weft/script_text.hpp>
@@ -290,7 +291,7 @@ class Shell {
   bool has_quit_ = false;
 };
 
-const std::array<Shell::Command, 9> Shell::commands{{
+constexpr std::array<Shell::Command, 9> Shell::commands{{
     {".help", "[WORD]", "This page, a function's usage, or those about a word",
      [](Shell& shell, std::string_view topic) { shell.help(topic); }},
     {".tables", "", "List the tables and views of every database",
@@ -329,6 +330,8 @@ const std::array<Shell::Command, 9> Shell::commands{{
 
 int shell(const RunRequest& request) {
   std::setlocale(LC_CTYPE, "C.UTF-8");  // As scripts are, whatever the environment says.
+  // A packaged ncurses looks only in the prefix that it was first installed in.
+  setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
   Signals::block();
   int status = failed_statement;
   try {

@@ -63,7 +63,8 @@ void Signals::watch() {
     if ((leaving_ || signal == SIGINT) && state_ != State::idle) state_ = State::cancelling;
     // Again and again, in case the statement had not yet begun.
     if (state_ == State::cancelling) session_.cancel();
-    if (leaving_ && (overdue += cancel_every) > cancel_patience) give_up_cancelling();
+    if (leaving_) overdue += cancel_every;
+    if (overdue > cancel_patience) give_up_cancelling();
     repeats = leaving_ || state_ == State::cancelling;
   }
 }
@@ -75,7 +76,7 @@ void Signals::cancellably(const std::function<void()>& work) {
   };
   enter(State::running);
   try {
-    if (events_.fetch_and(~interrupt) & interrupt)
+    if (events_.fetch_and(~unsigned{interrupt}) & interrupt)
       throw Error(ErrorKind::cancelled, "the statement was cancelled");
     work();
   } catch (...) {
@@ -94,7 +95,10 @@ unsigned Signals::await() {
   std::array<pollfd, 2> watched{{{STDIN_FILENO, POLLIN, 0}, {bell_, POLLIN, 0}}};
   poll(watched.data(), watched.size(), -1);
   if (eventfd_t rings = 0; watched[1].revents != 0) eventfd_read(bell_, &rings);
-  return events_.exchange(0) | (watched[0].revents != 0 ? input : 0U) | (leaving_ ? interrupt : 0U);
+  unsigned events = events_.exchange(0);
+  if (watched[0].revents != 0) events |= input;
+  if (leaving_) events |= interrupt;
+  return events;
 }
 
 }  // namespace weft::command

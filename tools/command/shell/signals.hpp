@@ -13,7 +13,7 @@ namespace weft::command {
 /// else becomes an event for whoever waits for input. SIGTERM and SIGHUP do both.
 class Signals {
  public:
-  enum Event : unsigned { input = 1, interrupt = 2, resize = 4, resume = 8, redraw = 16 };
+  enum Event : uint8_t { input = 1, interrupt = 2, resize = 4, resume = 8, redraw = 16 };
 
   /// Call it before any thread starts, since threads inherit what is held back.
   static void block();
