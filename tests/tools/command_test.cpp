@@ -137,6 +137,13 @@ BOOST_AUTO_TEST_CASE(a_wrong_call_has_status_2_and_says_what_is_wrong) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_call_with_no_subcommand_lists_them) {
+  const Outcome outcome = Process({built_program("weft"), "script.sql"}).wait();
+  BOOST_TEST(outcome.status == 2);
+  BOOST_TEST(outcome.out == "");
+  CHECK_CONTAINS(outcome.err, "Run a script");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace weft::test

@@ -203,7 +203,9 @@ int dispatch(int count, char** arguments) {
     if (*run_command && run_command->count("FILE") == 0 && !request.text && isatty(STDIN_FILENO))
       throw CLI::RequiredError("A FILE, - or -c TEXT");
   } catch (const CLI::ParseError& failure) {
-    return app.exit(failure) == 0 ? 0 : wrong_call;
+    if (app.exit(failure) == 0) return 0;
+    if (app.get_subcommands().empty()) std::cerr << '\n' << app.help();
+    return wrong_call;
   }
   if (app.got_subcommand("shell")) return shell(request);
   if (app.got_subcommand("serve")) return serve(server);
