@@ -12,7 +12,7 @@ PATH=$prefix/bin:$PATH
 
 if [[ -d $dependencies/conda-meta ]]; then
   hide "$dependencies"
-  prints "" echo "$(grep -rlF "$dependencies" "$prefix/lib")"
+  prints "" echo "$(grep -rlF "$dependencies" "$prefix" || true)"
 fi
 hide "$WEFT_BUILD"
 hide "$WEFT_SOURCE"
@@ -36,11 +36,16 @@ a,2026-01-04,,12.5
 b,2026-01-02,7.0,7.0' weft run mine/example.sql --format csv
 weft plugin inspect "$prefix/lib/weft/plugins/librow_count.so" | grep row_count
 
-# What libraries read from files of their own: encodings, time zones and certificates.
+# What libraries read from files of their own: encodings, time zones, terminals and certificates.
 printf 'name\n\xd6\xd0\n' >names.csv
 prints $'name\n中' weft run --format csv -c "SELECT * FROM read_csv('names.csv', encoding = 'GBK')"
 prints $'hour\n7' weft run --format csv \
   -c "SELECT hour(timezone('America/New_York', TIMESTAMPTZ '2026-01-02 12:00:00+00')) AS hour"
+
+shell_on() { WEFT_HISTORY=history TERM=$1 script -qec 'weft shell' /dev/null <<<quit; }
+[[ $(shell_on no-such-terminal) == *"dumb terminal"* ]]
+said=$(shell_on xterm)
+[[ $said != *"dumb terminal"* ]]
 
 openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out certificate.pem -subj /CN=test \
   -addext subjectAltName=IP:127.0.0.1 2>/dev/null

@@ -17,7 +17,8 @@ ROOT = Path(__file__).resolve().parents[2]
 GLIBC = re.compile(r"lib(c|m|mvec|dl|rt|pthread|resolv|util|anl)\.so\.|ld-linux")
 CARRIED = Path("lib/weft")
 DEPENDENCIES = Path("lib/cmake/weft/weftDependencies.cmake")
-TERMINFO_FOLDERS = b"/etc/terminfo:/lib/terminfo:/usr/share/terminfo"
+# Conda's builds of these name the folders of terminal descriptions as no Linux system does.
+FROM_THE_SYSTEM = {"libncurses.so.6", "libtinfo.so.6"}
 
 
 def output_of(*command: str | Path) -> str:
@@ -38,15 +39,11 @@ def loaded_with(files: list[Path]) -> dict[str, Path]:
 
 
 def moved_to_usr(code: bytes, prefix: Path) -> bytes:
-    """Conda writes its prefix into the strings of a library, which looks there for settings,
-    modules and terminals. This writes the system's folders instead, and pads as conda does."""
+    """Conda writes its prefix into the strings of a library, which looks there for settings and
+    modules. Elsewhere anyone might own that path, so this writes /usr, and pads as conda does."""
 
     def rewrite(match: re.Match[bytes]) -> bytes:
-        text = match[0].replace(bytes(prefix / "share/terminfo"), TERMINFO_FOLDERS)
-        text = text.replace(bytes(prefix), b"/usr")
-        if len(text) > len(match[0]):
-            raise LookupError(f"the path of {prefix} is too short to be replaced")
-        return text.ljust(len(match[0]), b"\0")
+        return match[0].replace(bytes(prefix), b"/usr").ljust(len(match[0]), b"\0")
 
     return re.sub(re.escape(bytes(prefix)) + rb"[^\0]*", rewrite, code)
 
@@ -66,6 +63,8 @@ def carry_dependencies(prefix: Path) -> list[Path]:
     command = prefix / "bin/weft"
     needed = loaded_with([command, *linked.values()]) | linked
     libraries = {name: file for name, file in needed.items() if not GLIBC.match(name)}
+    for name in FROM_THE_SYSTEM & libraries.keys():
+        libraries[name] = Path(output_of("cc", f"-print-file-name={name}").strip()).resolve()
 
     for name, library in libraries.items():
         carry(library, prefix / CARRIED / name)
