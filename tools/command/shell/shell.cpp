@@ -6,7 +6,6 @@
 #include <array>
 #include <charconv>
 #include <clocale>
-#include <cstdlib>
 
 #include <fmt/format.h>
 #include <weft/script_text.hpp>
@@ -330,8 +329,6 @@ constexpr std::array<Shell::Command, 9> Shell::commands{{
 
 int shell(const RunRequest& request) {
   std::setlocale(LC_CTYPE, "C.UTF-8");  // As scripts are, whatever the environment says.
-  // A packaged ncurses looks only in the prefix that it was first installed in.
-  setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
   Signals::block();
   int status = failed_statement;
   try {
