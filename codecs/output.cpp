@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include <arrow/ipc/writer.h>
+#include <arrow/record_batch.h>
 #include <weft/output.hpp>
 
 #include "codecs/arrow_arrays.hpp"
@@ -6,6 +9,7 @@
 #include "codecs/errors.hpp"
 #include "codecs/file.hpp"
 #include "codecs/hash.hpp"
+#include "codecs/side_by_side.hpp"
 #include "codecs/table_writer.hpp"
 #include "codecs/text_rows.hpp"
 
@@ -17,24 +21,36 @@ constexpr std::string_view output_name = "the output";
 class LineWriter final : public RowWriter {
  public:
   LineWriter(int descriptor, TextRows lines)
-      : descriptor_(descriptor),
-        lines_(std::move(lines)),
-        out_(lines_.header().begin(), lines_.header().end()) {}
+      : descriptor_(descriptor), lines_(std::move(lines)), parts_(1) {
+    parts_[0].assign(lines_.header().begin(), lines_.header().end());
+  }
 
   void write(const arrow::RecordBatch& batch) override {
-    lines_.append(from_arrow(batch), out_);
+    const auto rows = static_cast<size_t>(batch.num_rows());
+    const size_t count = std::clamp<size_t>(rows * batch.num_columns() / part_cells, 1, most_parts);
+    if (parts_.size() < count) parts_.resize(count);
+    side_by_side(count, [&](size_t part) {
+      const size_t first = rows * part / count;
+      lines_.append(from_arrow(*batch.Slice(first, rows * (part + 1) / count - first)), parts_[part]);
+    });
     flush();
   }
   void flush() override {
-    write_all(descriptor_, bytes_of({out_.data(), out_.size()}), output_name);
-    out_.clear();
+    for (Buffer<char>& part : parts_) {
+      write_all(descriptor_, bytes_of({part.data(), part.size()}), output_name);
+      part.clear();
+    }
   }
   void finish() override { flush(); }
 
  private:
+  /// Enough to repay a thread of its own.
+  static constexpr size_t part_cells = 20'000;
+  static constexpr size_t most_parts = 8;
+
   int descriptor_;
   TextRows lines_;
-  Buffer<char> out_;
+  std::vector<Buffer<char>> parts_;
 };
 
 class ArrowWriter final : public RowWriter {
