@@ -13,7 +13,9 @@ dependencies:
   - fmt
   - libabseil
   - libboost-devel
+  - libedit
   - libhwy
+  - libiconv
   - libsqlite
   - openssl
   - re2

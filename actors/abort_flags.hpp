@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "dataflow/exec/cancellation.hpp"
+#include "codecs/cancellation.hpp"
 
 namespace weft {
 

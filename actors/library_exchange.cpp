@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "codecs/cancellation.hpp"
 #include "codecs/errors.hpp"
-#include "dataflow/exec/cancellation.hpp"
 
 namespace weft {
 namespace {

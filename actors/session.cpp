@@ -10,10 +10,10 @@
 #include "actors/stream_client.hpp"
 #include "actors/typed_calls.hpp"
 #include "codecs/arrow_arrays.hpp"
+#include "codecs/cancellation.hpp"
 #include "codecs/errors.hpp"
 #include "codecs/names.hpp"
 #include "codecs/parse_value.hpp"
-#include "dataflow/exec/cancellation.hpp"
 #include "dataflow/plan/session_state.hpp"
 
 namespace weft {

@@ -10,7 +10,7 @@
 
 namespace weft {
 
-inline constexpr uint16_t protocol_version = 1;
+inline constexpr uint16_t protocol_version = 2;
 
 /// The node that plans, and that clients talk to. Workers are numbered from 1.
 inline constexpr uint32_t coordinator_node = 0;

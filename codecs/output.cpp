@@ -31,7 +31,8 @@ class LineWriter final : public RowWriter {
     if (parts_.size() < count) parts_.resize(count);
     side_by_side(count, [&](size_t part) {
       const size_t first = rows * part / count;
-      lines_.append(from_arrow(*batch.Slice(first, rows * (part + 1) / count - first)), parts_[part]);
+      lines_.append(from_arrow(*batch.Slice(first, rows * (part + 1) / count - first)),
+                    parts_[part]);
     });
     flush();
   }

@@ -18,7 +18,6 @@ USERS = ["tools", "examples"]
 CONFINED = {"caf/": "actors", "zmq.h": "actors", "sys/socket.h": "actors"}
 # Plugins are built where there is no Arrow.
 NOT_IN_PLUGINS = ("arrow/", "parquet/")
-TOLERATED = {("dataflow/function/plugin_host.hpp", "dataflow/exec/cancellation.hpp")}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^">]+)[">]')
 SUFFIXES = {".c", ".cpp", ".h", ".hpp"}
@@ -67,7 +66,7 @@ def faults(root: Path, source: Path) -> Iterator[str]:
         yield f"{source}: its folder has no place in the order"
         return
     for number, line in enumerate((root / source).read_text().splitlines(), 1):
-        if not (match := INCLUDE.match(line)) or (str(source), match[1]) in TOLERATED:
+        if not (match := INCLUDE.match(line)):
             continue
         header = resolve(root, source, match[1])
         why = order_fault(source, folder, header) if header else library_fault(folder, match[1])

@@ -136,8 +136,7 @@ struct Shard {
 struct Feed {
   # Tells a client to feed a stream itself, from its own rows or from its standard input.
   stream @0 :Stream;
-  fromInput @1 :Bool;
-  columns @2 :List(UInt32);  # Those that the statement lists; none if it lists none.
-  format @3 :UInt8;
-  options @4 :Data;  # A message of the TextOptions in files.capnp.
+  columns @1 :List(UInt32);  # Those that the statement lists; none if it lists none.
+  format @2 :UInt8;
+  options @3 :Data;  # A message of the TextOptions in files.capnp.
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataflow/exec/cancellation.hpp"
+#include "codecs/cancellation.hpp"
 #include "dataflow/storage/data_folder.hpp"
 
 namespace weft {

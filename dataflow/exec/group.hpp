@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "codecs/cancellation.hpp"
 #include "codecs/canonical_key.hpp"
 #include "codecs/schemas/plan.capnp.h"
-#include "dataflow/exec/cancellation.hpp"
 
 namespace weft {
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "codecs/cancellation.hpp"
 #include "dataflow/exec/buckets.hpp"
-#include "dataflow/exec/cancellation.hpp"
 #include "dataflow/exec/key_table.hpp"
 
 namespace weft {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "codecs/cancellation.hpp"
 #include "codecs/vector.hpp"
-#include "dataflow/exec/cancellation.hpp"
 
 namespace weft {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataflow/exec/cancellation.hpp"
+#include "codecs/cancellation.hpp"
 #include "dataflow/function/negotiation.hpp"
 
 namespace weft {

@@ -122,7 +122,8 @@ ExprPtr Binder::expression(const ast::Expr& expr, const Place& place) {
       return constant(located(expr.at, [&] { return text_literal(value->value, expr.type); }),
                       expr.at);
     }
-    case Kind::star: throw mistake(expr.at, "* is not a value");
+    case Kind::star:
+      throw mistake(expr.at, "* is not a value").with_remedy("to count rows, write count(*)");
     case Kind::named:
       throw mistake(expr.at, "this function takes no named argument such as {}", expr.text);
     case Kind::list:

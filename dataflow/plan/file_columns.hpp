@@ -1,7 +1,7 @@
 #pragma once
 
+#include "codecs/cancellation.hpp"
 #include "codecs/input_file.hpp"
-#include "dataflow/exec/cancellation.hpp"
 
 namespace weft::plan {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "codecs/cancellation.hpp"
 #include "codecs/input_file.hpp"
-#include "dataflow/exec/cancellation.hpp"
 #include "dataflow/plan/path_policy.hpp"
 
 namespace weft::plan {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "codecs/cancellation.hpp"
 #include "codecs/envelope.hpp"
-#include "dataflow/exec/cancellation.hpp"
 #include "dataflow/plan/imdc_drafts.hpp"
 #include "dataflow/plan/session_state.hpp"
 #include "dataflow/plan/stream_work.hpp"

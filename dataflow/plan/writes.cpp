@@ -105,7 +105,6 @@ struct Target {
       write_stream(out.initStream(), {name, columns});
       if (lists_columns) out.setColumns(as_list(positions));
       if (!options) return;
-      out.setFromInput(true);
       out.setFormat(static_cast<uint8_t>(options->format));
       const auto text = Message<wire::TextOptions>::build(
           [&](wire::TextOptions::Builder to) { write_text_options(to, options->csv); });

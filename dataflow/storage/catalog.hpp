@@ -12,8 +12,6 @@
 
 namespace weft {
 
-inline constexpr int64_t storage_format_version = 2;
-
 /// A table's segments, in order of partition and then of loading.
 using Segments = std::shared_ptr<const std::vector<Segment>>;
 

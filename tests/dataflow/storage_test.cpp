@@ -213,7 +213,7 @@ BOOST_AUTO_TEST_CASE(format_1_is_read_as_it_is_and_brought_up_to_date_by_a_write
   Session earlier = open();
   BOOST_TEST(answer(earlier, all) == "2; 1; 4; 3; 5; 7");
   BOOST_TEST(read("CREATE VIEW v AS SELECT * FROM u; SELECT * FROM v") == "7");
-  BOOST_TEST(version() == storage_format_version);
+  BOOST_TEST(version() == 2);
   BOOST_TEST(answer(earlier, all) == "2; 1; 4; 3; 5; 7");
   BOOST_TEST(read(R"(CREATE PERSISTENT IMDC totals AS SELECT day, sum(n) AS n FROM d.t GROUP BY day;
                      SELECT row_count, groups_computed FROM system.imdcs)") == "2|0");
