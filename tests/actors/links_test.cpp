@@ -301,7 +301,7 @@ BOOST_FIXTURE_TEST_CASE(bad_frames_are_refused_and_logged, Served) {
   const size_t head_at = sizeof(PacketPrefix) + 16;
   const std::vector<std::pair<std::string, std::string>> cases{
       {random_text(random, 300), "not a Weft message"},
-      {with_prefix(good, [](auto& prefix) { prefix.version = 99; }), "protocol version 99, not 1"},
+      {with_prefix(good, [](auto& prefix) { prefix.version = 99; }), "protocol version 99, not 2"},
       {good.substr(0, 12), "cut short"},
       {with_prefix(good.substr(0, good.size() - 32), [](auto& prefix) { prefix.bytes -= 32; }),
        "cut short"},
