@@ -19,8 +19,8 @@ uint64_t control_group_bytes(const std::filesystem::path& root) {
     // In a container only the first of these folders may be there. No limit reads "max".
     std::filesystem::path folder = root / "sys/fs/cgroup" / controllers;
     for (const auto& step : std::filesystem::path("." + path)) {
-      if (uint64_t bytes = 0; std::ifstream((folder /= step) / name) >> bytes)
-        least = std::min(least, bytes);
+      folder /= step;
+      if (uint64_t bytes = 0; std::ifstream(folder / name) >> bytes) least = std::min(least, bytes);
     }
   }
   return least;

@@ -56,7 +56,8 @@ SizeClass size_class(size_t payload_bytes) {
 
 void* obtain(size_t bytes) {
   if (bytes < mapped_bytes) {
-    if ((idle_heap_bytes -= static_cast<ptrdiff_t>(bytes)) < 0) idle_heap_bytes = 0;
+    idle_heap_bytes -= static_cast<ptrdiff_t>(bytes);
+    if (idle_heap_bytes < 0) idle_heap_bytes = 0;
     return ::operator new(bytes, std::align_val_t{alignof(Header)});
   }
   void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

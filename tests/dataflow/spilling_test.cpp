@@ -100,8 +100,7 @@ BOOST_AUTO_TEST_CASE(a_join_that_overflows_keeps_the_order_of_its_probe_side) {
   for (const char* table : {"t", "sorted"}) {
     for (const char* query : {
              "SELECT a.i, b.i, b.s FROM a JOIN b USING (k)",
-             "SELECT a.i, b.i FROM a LEFT JOIN b ON a.few = b.few AND a.s = b.s AND a.x + b.x > "
-             "200",
+             "SELECT a.i, b.i FROM a LEFT JOIN b ON a.few = b.few AND a.s = b.s AND a.x < b.x",
              "SELECT a.i, b.i FROM a FULL JOIN b ON a.k = b.k + 20000 ORDER BY 1, 2",
              "SELECT a.i, b.i FROM a RIGHT JOIN b ON a.i = b.hot ORDER BY 1, 2",
              "SELECT a.i FROM a SEMI JOIN b ON a.hot = b.hot",

@@ -51,7 +51,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="NAME",
         choices=(*PARTS, *TABLE_PARTS, *QUERIES, *MORE),
         default=PARTS,
-        help=f"streams, cluster, sweep, tables, its parts ({', '.join(TABLE_PARTS)}), or single queries",
+        help=f"{', '.join(PARTS)}; a part of tables ({', '.join(TABLE_PARTS)}); or a query",
     )
     parser.add_argument(
         "--on",
